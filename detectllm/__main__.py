@@ -1,0 +1,3 @@
+from detectllm.cli import main
+
+main(prog_name="detectllm")

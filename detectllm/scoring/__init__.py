@@ -1,0 +1,1 @@
+"""Formulas, windows and batch plans. Nothing here imports torch."""

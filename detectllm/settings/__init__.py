@@ -1,0 +1,1 @@
+"""Settings, read from `DETECTLLM_*` environment variables."""
