@@ -1,0 +1,36 @@
+"""Builds the engine's two halves from the settings. Torch is imported only by these calls."""
+
+from typing import TYPE_CHECKING
+
+from detectllm.settings.engine import EngineSettings
+
+if TYPE_CHECKING:
+    from detectllm.inference.perturber import Perturber
+    from detectllm.inference.scorer import Scorer
+
+
+def load_scorer(settings: EngineSettings) -> "Scorer":
+    from detectllm.inference.causal import CausalModel
+    from detectllm.inference.device import Placement
+    from detectllm.inference.scorer import Scorer
+
+    placement = Placement.choose(settings.device, settings.dtype)
+    default = 50 if placement.on_gpu else 10
+    return Scorer(
+        CausalModel.load(settings.model, placement),
+        perturbations=default if settings.perturbations is None else settings.perturbations,
+        npr_tokens=settings.npr_tokens,
+        seed=settings.seed,
+    )
+
+
+def load_perturber(settings: EngineSettings) -> "Perturber":
+    from detectllm.inference.device import Placement
+    from detectllm.inference.perturber import Perturber
+    from detectllm.inference.t5 import T5
+
+    # T5's activations overflow float16.
+    dtype = "auto" if settings.dtype == "float16" else settings.dtype
+    placement = Placement.choose(settings.device, dtype)
+    default = "google-t5/t5-3b" if placement.on_gpu else "google-t5/t5-small"
+    return Perturber(T5.load(settings.perturbation_model or default, placement))

@@ -1,0 +1,1 @@
+"""Language models and T5. Needs only torch, transformers and numpy."""

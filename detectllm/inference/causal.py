@@ -1,0 +1,113 @@
+"""A causal language model, reduced to per-token statistics."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import AutoModelForCausalLM
+
+from detectllm.errors import SetupError
+from detectllm.inference.attention import use_causal_blocks
+from detectllm.inference.device import Placement
+from detectllm.inference.head import Head, token_statistics
+from detectllm.inference.layers import Linear, accelerate
+from detectllm.inference.loading import Loaded, load
+from detectllm.scoring.scores import Ints
+
+MAX_WINDOW = 1024
+PROBE = "The ferry left at ten past six, later than promised."
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """Token ids, with each token's character offsets."""
+
+    ids: Ints
+    start: Ints
+    end: Ints
+
+
+class CausalModel:
+    def __init__(self, loaded: Loaded, placement: Placement) -> None:
+        self.info, self.tokenizer, self.placement = loaded.info, loaded.tokenizer, placement
+        model = loaded.model
+        if not self.tokenizer.is_fast:
+            raise SetupError(f"Cannot use the model {self.info.id}: it has no tokenizer.json.")
+        config = model.config.get_text_config()
+        longest = getattr(config, "max_position_embeddings", None) or MAX_WINDOW
+        self.window = min(longest if longest > 1 else MAX_WINDOW, MAX_WINDOW)
+        self.device = model.get_input_embeddings().weight.device
+        probe = self.tokenizer(PROBE, return_special_tokens_mask=True)
+        # What the tokenizer puts before every text, such as Llama's <s>.
+        self.prefix: list[int] = probe["input_ids"][: probe["special_tokens_mask"].index(0)]
+
+        layer = model.get_output_embeddings()
+        self.vocabulary: int = len(layer.weight)
+        self.head: Head | None = None
+        if self._ends_in_plain_head(model, torch.tensor([probe["input_ids"]], device=self.device)):
+            self.head, self.body = Head(layer, placement), model.base_model
+        else:
+            # The model reshapes its logits (a cap, a scale), so it computes them, in float32.
+            exact = replace(placement, dtype=torch.float32)
+            model.set_output_embeddings(Linear(layer.weight, layer.bias, exact))
+            self.body = model
+        if not placement.on_gpu and placement.dtype == torch.bfloat16:
+            use_causal_blocks(model)
+        accelerate(self.body, placement)
+
+    @classmethod
+    def load(cls, name: str, placement: Placement) -> Self:
+        return cls(load(name, AutoModelForCausalLM, placement), placement)
+
+    @torch.inference_mode()
+    def _ends_in_plain_head(self, model: Any, ids: Tensor) -> bool:
+        """Whether the logits are just the output layer applied to the body's last state."""
+        logits = model(input_ids=ids, use_cache=False).logits
+        changed = torch.cat([ids[:, :2], ids[:, 2:].flip(1)], 1)
+        early = model(input_ids=changed, use_cache=False).logits[:, :2]
+        if (early - logits[:, :2]).abs().max() > 0.02 * logits.float().std():
+            raise SetupError(f"Cannot score with {self.info.id}: it is not a causal model.")
+        layer = model.get_output_embeddings()
+        if model.base_model is model or not isinstance(layer, nn.Linear):
+            return False
+        hidden = model.base_model(input_ids=ids, use_cache=False)[0].to(layer.weight)
+        if hidden.shape[-1] != layer.in_features:
+            return False
+        return torch.equal(layer(hidden).to(logits), logits)
+
+    def encode(self, texts: Sequence[str]) -> list[Encoding]:
+        """A text that spells out a control token, such as <|endoftext|>, is read as plain text."""
+        if not texts:
+            return []
+        batch = self.tokenizer(
+            list(texts), return_offsets_mapping=True, split_special_tokens=True, verbose=False
+        )
+        encodings = []
+        for ids, offsets in zip(batch["input_ids"], batch["offset_mapping"], strict=True):
+            # A token that the tokenizer appends has the offsets (0, 0).
+            start, end = np.maximum.accumulate(np.array(offsets, np.int32).reshape(-1, 2)).T
+            encodings.append(Encoding(np.array(ids, np.int32), start, end))
+        return encodings
+
+    def states(self, ids: Tensor, scored: Tensor) -> Tensor:
+        """The state before each scored token. Rows are padded on the right, so need no mask."""
+        with self.placement.autocast():
+            out: Tensor = self.body(input_ids=ids.to(self.device), use_cache=False)[0]
+        return out[:, :-1][scored[:, 1:].to(out.device)]
+
+    def logits(self, states: Tensor, observed: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Logits and their observed tokens, in pieces sized for the device."""
+        # On a CPU: enough rows to keep the product busy, then few enough to stay in cache.
+        product, piece = (2**27, 2**27) if self.placement.on_gpu else (2**23, 2**18)
+        product, piece = max(128, product // self.vocabulary), max(2, piece // self.vocabulary)
+        for rows, tokens in zip(states.split(product), observed.split(product), strict=True):
+            logits = self.head(rows, tokens) if self.head else rows
+            yield from zip(logits.split(piece), tokens.split(piece), strict=True)
+
+    def measure(self, ids: Tensor, scored: Tensor) -> Tensor:
+        """Log p, rank and entropy of each token that the mask `scored` selects: [tokens, 3]."""
+        pieces = self.logits(self.states(ids, scored), ids[scored].to(self.device))
+        return torch.cat([token_statistics(*piece)[1] for piece in pieces])

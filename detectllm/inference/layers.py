@@ -1,0 +1,77 @@
+"""Swaps a loaded model's slow layers for faster ones that compute the same function."""
+
+import platform
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers.activations import NewGELUActivation
+from transformers.pytorch_utils import Conv1D
+
+from detectllm.inference.device import Placement, has_bfloat16
+
+
+class Linear(nn.Module):
+    """A linear layer in the placement's precision.
+
+    On x86 its weight is laid out once for oneDNN, instead of at every call. That also avoids
+    MKL, which runs float32 at under half speed on AMD processors.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, placement: Placement) -> None:
+        super().__init__()
+        self.dtype = placement.dtype
+        self.matrix = weight.detach().to(self.dtype).contiguous()
+        if can_pack(placement):
+            self.matrix = torch.ops.mkldnn._reorder_linear_weight(self.matrix, 256)
+        self.bias = None if bias is None else bias.detach().to(self.dtype)
+
+    @cached_property
+    def weight(self) -> Tensor:
+        """For the few architectures that read a layer's weight instead of calling it."""
+        return self.matrix.to_dense()
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.to(self.matrix.device, self.dtype)
+        if self.matrix.is_mkldnn:
+            out: Tensor = torch.ops.mkldnn._linear_pointwise(
+                x, self.matrix, self.bias, "none", [], ""
+            )
+            return out
+        with torch.autocast(x.device.type, enabled=False):
+            return functional.linear(x, self.matrix, self.bias)
+
+
+def can_pack(placement: Placement) -> bool:
+    return (
+        not placement.on_gpu
+        and platform.machine() == "x86_64"
+        and torch.backends.mkldnn.is_available()
+        and (
+            placement.dtype == torch.float32
+            or (placement.dtype == torch.bfloat16 and has_bfloat16(placement.device))
+        )
+    )
+
+
+def accelerate(model: nn.Module, placement: Placement) -> None:
+    """Prepares `model` to run under `placement.autocast()`.
+
+    Products use the placement's precision. The residual stream and the norms stay in float32,
+    since their rounding errors would add up over the layers.
+    """
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if type(child) is NewGELUActivation:
+                setattr(parent, name, nn.GELU(approximate="tanh"))
+            elif type(child) is nn.Linear and not placement.on_gpu:
+                setattr(parent, name, Linear(child.weight, child.bias, placement))
+            elif type(child) is Conv1D and not placement.on_gpu:
+                setattr(parent, name, Linear(child.weight.T, child.bias, placement))
+            elif isinstance(child, nn.Embedding):
+                child.register_forward_hook(lambda _module, _ids, out: out.float())
+    for parent in model.modules():
+        for weight in parent.parameters(recurse=False):
+            if weight.ndim == 1 or not (placement.on_gpu or isinstance(parent, nn.Embedding)):
+                weight.data = weight.data.float()

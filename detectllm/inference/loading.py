@@ -1,0 +1,103 @@
+"""Loads a model and its tokenizer by hub id or folder, and says exactly which it was."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers.utils import cached_file
+
+from detectllm.errors import SetupError
+from detectllm.inference.device import Placement
+from detectllm.scoring.records import ModelInfo
+
+MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt"}
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    model: Any
+    tokenizer: Any
+    info: ModelInfo
+
+
+def load(name: str, kind: Any, placement: Placement) -> Loaded:
+    """`name` is a folder, a hub id or `id@revision`; `kind` is one of transformers' Auto classes."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir() and name.startswith(("/", ".", "~")):
+        raise SetupError(f"Cannot load the model {name}: there is no such folder.")
+    try:
+        with quiet():
+            if folder.is_dir():
+                source, commit, revision = str(folder), None, digest(folder)
+            else:
+                source, _, wanted = name.partition("@")
+                config = cached_file(source, "config.json", revision=wanted or None)
+                name, commit = source, Path(config or "").parent.name
+                revision = commit
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                source, revision=commit, trust_remote_code=False
+            )
+            model, report = kind.from_pretrained(
+                source,
+                revision=commit,
+                trust_remote_code=False,
+                output_loading_info=True,
+                **placed(placement),
+            )
+    except Exception as error:  # the hub, the file formats and torch each raise their own kinds
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        raise SetupError(f"Cannot load the model {name}: {cause}") from error
+    if report["missing_keys"]:
+        raise SetupError(
+            f"Cannot use the model {name}: it lacks weights such as {min(report['missing_keys'])}."
+        )
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise SetupError(f"Cannot use the model {name}: it has no tokenizer files.")
+    if any(weight.is_meta for weight in model.parameters()):
+        raise SetupError(
+            f"The model {name} does not fit in the free GPU memory. "
+            "Choose a smaller one, or set DETECTLLM_DEVICE=cpu."
+        )
+    return Loaded(model.eval(), tokenizer, describe(name, revision, placement))
+
+
+def describe(name: str, revision: str, placement: Placement) -> ModelInfo:
+    device = torch.cuda.get_device_name(placement.device) if placement.on_gpu else "cpu"
+    return ModelInfo(name, revision, placement.precision, device)
+
+
+def placed(placement: Placement) -> dict[str, Any]:
+    if not placement.on_gpu:
+        # The checkpoint's own precision: `layers.accelerate` rounds only what it must.
+        return {"dtype": "auto"}
+    # "sequential" fills one GPU before it uses the next, so a model spreads only if it has to.
+    spread = placement.device.index is None
+    return {"dtype": placement.dtype, "device_map": "sequential" if spread else placement.device}
+
+
+def digest(folder: Path) -> str:
+    whole = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in MODEL_FILES and path.is_file():
+            with path.open("rb") as file:
+                whole.update(hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{whole.hexdigest()[:40]}"
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hides transformers' reports and its bars for weights; `load` names what matters."""
+    logs = transformers.logging
+    level = logs.get_verbosity()
+    logs.set_verbosity_error()
+    hook = logs.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        logs.set_verbosity(level)
+        logs.set_tqdm_hook(hook)

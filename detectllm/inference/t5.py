@@ -1,0 +1,113 @@
+"""Samples T5's fills for masked token sequences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForSeq2SeqLM
+
+from detectllm.errors import SetupError
+from detectllm.inference.device import Placement
+from detectllm.inference.layers import accelerate
+from detectllm.inference.loading import Loaded, load
+
+SENTINELS = 100
+TOP_K = 50
+MAX_STEPS = 150
+NOISE = 2**20
+
+Fills = list[list[int]]
+
+
+@dataclass(frozen=True, slots=True)
+class Masked:
+    """Token ids that hold the first `spans` sentinels, and the seed of their fills."""
+
+    ids: list[int]
+    spans: int
+    seed: int
+
+
+class T5:
+    def __init__(self, loaded: Loaded, placement: Placement) -> None:
+        self.model, self.tokenizer, self.info = loaded.model, loaded.tokenizer, loaded.info
+        self.placement = placement
+        names = [f"<extra_id_{number}>" for number in range(SENTINELS)]
+        self.sentinels: list[int] = self.tokenizer.convert_tokens_to_ids(names)
+        if len(set(self.sentinels)) < SENTINELS:
+            raise SetupError(f"Cannot perturb with {self.info.id}: it has no T5 sentinels.")
+        self.control = {*self.sentinels, self.tokenizer.eos_token_id, self.tokenizer.pad_token_id}
+        self.device = self.model.get_input_embeddings().weight.device
+        accelerate(self.model, placement)
+        self.noise = torch.tensor(
+            np.random.default_rng(0).gumbel(size=NOISE), dtype=torch.float32, device=self.device
+        )
+
+    @classmethod
+    def load(cls, name: str, placement: Placement) -> Self:
+        return cls(load(name, AutoModelForSeq2SeqLM, placement), placement)
+
+    @torch.inference_mode()
+    def fill(self, batch: Sequence[Masked]) -> list[Fills | None]:
+        """One sampled sequence a row, cut at its sentinels. None if one is missing or misplaced."""
+        rows = [torch.tensor(each.ids) for each in batch]
+        ids = pad_sequence(rows, batch_first=True).to(self.device)
+        lengths = torch.tensor([len(row) for row in rows], device=self.device)
+        mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
+        shifts = [
+            np.random.default_rng(each.seed).integers(NOISE, size=MAX_STEPS) for each in batch
+        ]
+        shift = torch.tensor(np.array(shifts), device=self.device)
+        tokens = torch.full_like(ids[:, :1], self.model.config.decoder_start_token_id)
+
+        results: list[Fills | None] = [None] * len(batch)
+        drafts: dict[int, Fills] = {row: [] for row in range(len(batch))}
+        live, cache = list(drafts), None
+        with self.placement.autocast():
+            encoded = self.model.get_encoder()(input_ids=ids, attention_mask=mask)[0]
+            for step in range(MAX_STEPS):
+                out = self.model(
+                    encoder_outputs=(encoded,),
+                    attention_mask=mask,
+                    decoder_input_ids=tokens,
+                    past_key_values=cache,
+                    use_cache=True,
+                )
+                cache, tokens = out.past_key_values, self.sample(out.logits[:, -1], shift[:, step])
+                for row, token in zip(live, tokens[:, 0].tolist(), strict=True):
+                    if (draft := drafts.get(row)) is None:
+                        continue
+                    if token == self.sentinels[len(draft)]:
+                        if len(draft) == batch[row].spans:
+                            results[row] = drafts.pop(row)
+                        else:
+                            draft.append([])
+                    elif token in self.control or not draft:
+                        del drafts[row]
+                    else:
+                        draft[-1].append(token)
+                if not drafts:
+                    break
+                # Dropping rows copies the cache, so wait until a quarter of them have ended.
+                if len(drafts) <= 0.75 * len(live):
+                    keep = [at for at, row in enumerate(live) if row in drafts]
+                    live, index = list(drafts), torch.tensor(keep)
+                    cache.batch_select_indices(index)
+                    encoded, mask, shift, tokens = (
+                        each[index] for each in (encoded, mask, shift, tokens)
+                    )
+        return results
+
+    def sample(self, logits: Tensor, shift: Tensor) -> Tensor:
+        """Top-k sampling at temperature 1, by the Gumbel-max trick.
+
+        The noise depends on the row's seed, the step and the token alone. So a row draws the
+        same tokens in any batch, unless rounding decides a near tie.
+        """
+        top, tokens = logits.to(self.device).float().topk(TOP_K)
+        noisy = top + self.noise[(tokens + shift[:, None]) % NOISE]
+        return tokens.gather(1, noisy.argmax(-1, keepdim=True))
