@@ -66,3 +66,6 @@ class Package:
                 return member.read(entry.file_size if size is None else size)
         except _BROKEN:
             raise refusals.damaged("file") from None
+
+    def has_pictures(self) -> bool:
+        return any(name.startswith(("word/media/", "media/", "Pictures/")) for name in self.by_name)

@@ -37,4 +37,4 @@ def decode(data: bytes, *, html: bool = False) -> str:
     declared = webencodings.lookup(label or "windows-1252")
     legacy = [declared.codec_info.name] if declared else []
     encodings = [json.detect_encoding(data), *legacy, "windows-1252", "latin-1"]
-    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+    return (UnicodeDammit(data, user_encodings=encodings).unicode_markup or "") if data else ""

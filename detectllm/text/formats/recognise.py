@@ -39,7 +39,7 @@ _OLE_STREAMS = {"WordDocument": "doc", "Workbook": "spreadsheet", "PowerPoint Do
 _ODF_KINDS = {"text": "odt", "spreadsheet": "spreadsheet", "presentation": "slides"}
 
 _PDF = re.compile(rb"%PDF-\d\.\d\s*(%|\d+ \d+ obj|$)")
-_RTF = re.compile(rb"(\xef\xbb\xbf)?\s*\{\\rtf")
+_RTF = re.compile(rb"(\xef\xbb\xbf)?\s*\{\\(rtf|pard)")
 _HTML = re.compile(
     r"(?>\s+|<\?xml[^>]*>|<!--.*?-->)*+<(!doctype\s+html|(html|head|body|meta|title|style|link|div"
     r"|p|h[1-6]|span|article|section|main|header|table|[uo]l|blockquote|pre|br|img|font|center"

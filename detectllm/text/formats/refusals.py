@@ -1,7 +1,10 @@
 """The refusals that several formats share."""
 
 from detectllm.text import limits
+from detectllm.text.document import Extracted
 from detectllm.text.refusal import Reason, Refusal
+
+_WORDS_BESIDE_A_SCAN = 30  # a name, a title, a scanner's stamp
 
 
 def damaged(what: str) -> Refusal:
@@ -24,6 +27,14 @@ def scanned(what: str) -> Refusal:
         f"This {what} holds pictures, such as a scan, in place of text. "
         "Ask for the document as it was typed.",
     )
+
+
+def check_not_pictures(extracted: Extracted, what: str, has_pictures: bool) -> None:
+    if (
+        has_pictures
+        and len(extracted.text.split(maxsplit=_WORDS_BESIDE_A_SCAN)) < _WORDS_BESIDE_A_SCAN
+    ):
+        raise scanned(what)
 
 
 def too_long(limit: int, unit: str) -> Refusal:
