@@ -1,0 +1,77 @@
+"""The role of every block. A style, a fence or a heading is believed only so far."""
+
+from itertools import groupby, pairwise
+from statistics import median
+
+from detectllm.text.document import Role
+from detectllm.text.prose.blocks import Block
+from detectllm.text.prose.headings import mark_headings
+from detectllm.text.prose.listings import mark_listings
+from detectllm.text.prose.quotations import CITATION, LONG
+from detectllm.text.prose.references import mark_references
+from detectllm.text.prose.wording import ends_sentence, reads_as_prose
+
+_MAY_HOLD_PARAGRAPHS = (Role.QUOTATION, Role.NOTE, Role.REFERENCES)
+
+
+def hides_essay(aside: int, kept: int) -> bool:
+    """Whether so many words of prose are set aside that they must be the essay itself."""
+    return aside > 2 * kept
+
+
+def assign_roles(blocks: list[Block], text: str) -> tuple[int, list[Block]]:
+    """Set each role. Return the words of prose set aside, and the blocks that were taken back."""
+    for block in blocks:
+        is_paragraph = block.hint and block.size >= LONG and reads_as_prose(block.text)
+        if block.hint and (block.hint in _MAY_HOLD_PARAGRAPHS or not is_paragraph):
+            block.role = block.hint
+    _mark_block_quotations(blocks)
+    restored = _restore(blocks)
+    mark_references(blocks)
+    mark_listings(blocks, text)
+    mark_headings(blocks)
+    restored += _restore(blocks)
+    return _size(_prose_aside(blocks)), restored
+
+
+def _restore(blocks: list[Block]) -> list[Block]:
+    aside = _prose_aside(blocks)
+    kept = _size([block for block in blocks if block.role is Role.PROSE])
+    if _size(aside) < LONG or not hides_essay(_size(aside), kept):
+        return []
+    for block in aside:
+        block.role = Role.PROSE
+    return aside
+
+
+def _prose_aside(blocks: list[Block]) -> list[Block]:
+    """Judged a run at a time, since an essay can be cut into a word to a table cell."""
+    runs = (list(run) for role, run in groupby(blocks, lambda b: b.role) if role is not Role.PROSE)
+    return [b for run in runs if reads_as_prose(" ".join(b.text for b in run)) for b in run]
+
+
+def _size(blocks: list[Block]) -> int:
+    return sum(block.size for block in blocks)
+
+
+def _mark_block_quotations(blocks: list[Block]) -> None:
+    """After a colon: a paragraph cited after its full stop, or indented on every line."""
+    margins = [_margin(block) for block in blocks if len(block.lines) > 1]
+    usual = median(margins) if margins else 0
+    in_quotation = False
+    for before, block in pairwise(blocks):
+        is_inset = len(block.lines) > 1 and _margin(block) >= usual + 2
+        is_introduced = before.text.endswith(":") and (is_inset or _ends_cited(block.text))
+        is_plain = block.role is Role.PROSE and not block.item
+        in_quotation = is_plain and (is_introduced or (in_quotation and is_inset))
+        if in_quotation:
+            block.role = Role.QUOTATION
+
+
+def _margin(block: Block) -> int:
+    return min(line.indent for line in block.lines)
+
+
+def _ends_cited(text: str) -> bool:
+    at = text.rfind("(")
+    return at > 0 and bool(CITATION.fullmatch(text, at)) and ends_sentence(text[:at].rstrip())
