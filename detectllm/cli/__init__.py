@@ -4,6 +4,9 @@ from typing import Any
 
 import click
 
+from detectllm.cli import service
+from detectllm.cli.bench import bench
+from detectllm.cli.score import score
 from detectllm.errors import SetupError
 from detectllm.version import __version__
 
@@ -20,3 +23,11 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Find assignments that look machine-written."""
+
+
+for command in service.COMMANDS:
+    main.add_command(command)
+
+
+main.add_command(score)
+main.add_command(bench)

@@ -14,16 +14,17 @@ class Head:
     """The output layer, giving each row's logits less (about) the observed token's.
 
     bfloat16 has eight bits, so plain logits tie, and LRR moves by up to 10%. A constant added to
-    a row changes neither probabilities nor ranks, and that is used twice. The mean is taken out
-    of the weights, so that their rounding spends no bits on it. The observed token's logit is
-    taken out inside the product, where sums are float32: rivals close to that token then land
-    near zero, where bfloat16 is fine-grained.
+    a row changes neither probabilities nor ranks, and that is used twice. Weights that have to
+    be rounded lose their mean first, so that no bits are spent on it. And the observed token's
+    logit is taken out inside the product, where sums are float32: rivals close to that token
+    then land near zero, where bfloat16 is fine-grained.
     """
 
     def __init__(self, layer: nn.Linear, placement: Placement) -> None:
         weight = layer.weight.detach().float()
-        weight = functional.pad(weight - weight.mean(0), (0, EXTRA_COLUMNS), value=1.0)
-        self.weight = weight.to(placement.dtype)
+        if not torch.equal(weight.to(placement.dtype).float(), weight):
+            weight = weight - weight.mean(0)
+        self.weight = functional.pad(weight.to(placement.dtype), (0, EXTRA_COLUMNS), value=1.0)
         bias = None if layer.bias is None else layer.bias - layer.bias.mean()
         self.linear = Linear(self.weight, bias, placement)
 

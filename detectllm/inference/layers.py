@@ -1,6 +1,8 @@
 """Swaps a loaded model's slow layers for faster ones that compute the same function."""
 
 import platform
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import torch
@@ -55,23 +57,28 @@ def can_pack(placement: Placement) -> bool:
     )
 
 
-def accelerate(model: nn.Module, placement: Placement) -> None:
+def accelerate(model: nn.Module, placement: Placement, exact: Iterable[nn.Module] = ()) -> None:
     """Prepares `model` to run under `placement.autocast()`.
 
-    Products use the placement's precision. The residual stream and the norms stay in float32,
-    since their rounding errors would add up over the layers.
+    Products use the placement's precision, except within the modules in `exact`. The residual
+    stream and the norms stay in float32, since their rounding errors would add up over the layers.
     """
-    for parent in list(model.modules()):
+    full = replace(placement, dtype=torch.float32)
+    within_exact = {inner for module in exact for inner in module.modules()}
+    # Only parents are listed, so that each replaced weight is freed at once.
+    for parent in [module for module in model.modules() if any(True for _ in module.children())]:
+        target = full if parent in within_exact else placement
         for name, child in parent.named_children():
             if type(child) is NewGELUActivation:
                 setattr(parent, name, nn.GELU(approximate="tanh"))
-            elif type(child) is nn.Linear and not placement.on_gpu:
-                setattr(parent, name, Linear(child.weight, child.bias, placement))
-            elif type(child) is Conv1D and not placement.on_gpu:
-                setattr(parent, name, Linear(child.weight.T, child.bias, placement))
+            elif type(child) is nn.Linear:
+                setattr(parent, name, Linear(child.weight, child.bias, target))
+            elif type(child) is Conv1D:
+                setattr(parent, name, Linear(child.weight.T, child.bias, target))
             elif isinstance(child, nn.Embedding):
                 child.register_forward_hook(lambda _module, _ids, out: out.float())
-    for parent in model.modules():
-        for weight in parent.parameters(recurse=False):
-            if weight.ndim == 1 or not (placement.on_gpu or isinstance(parent, nn.Embedding)):
+    for module in model.modules():
+        for weight in module.parameters(recurse=False):
+            # Mostly norms. On a GPU, other large weights stay as loaded, to save memory.
+            if weight.ndim == 1 or not (placement.on_gpu or isinstance(module, nn.Embedding)):
                 weight.data = weight.data.float()

@@ -72,12 +72,15 @@ def describe(name: str, revision: str, placement: Placement) -> ModelInfo:
 
 
 def placed(placement: Placement) -> dict[str, Any]:
+    """Weights load in the checkpoint's own precision: `layers.accelerate` rounds what it must."""
     if not placement.on_gpu:
-        # The checkpoint's own precision: `layers.accelerate` rounds only what it must.
         return {"dtype": "auto"}
     # "sequential" fills one GPU before it uses the next, so a model spreads only if it has to.
     spread = placement.device.index is None
-    return {"dtype": placement.dtype, "device_map": "sequential" if spread else placement.device}
+    return {
+        "dtype": torch.float32 if placement.dtype == torch.float32 else "auto",
+        "device_map": "sequential" if spread else placement.device,
+    }
 
 
 def digest(folder: Path) -> str:

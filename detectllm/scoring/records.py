@@ -50,10 +50,19 @@ class Job:
 class NprReason(StrEnum):
     """Why a scored document has no NPR."""
 
-    DISABLED = "disabled"  # n is 0
-    TOO_SHORT = "too_short"  # too few words for one masked span
-    UNDEFINED = "undefined"  # every token has rank 1
-    FILL_FAILED = "fill_failed"  # T5 did not give n perturbations within the cap
+    DISABLED = "disabled"
+    TOO_SHORT = "too_short"
+    UNDEFINED = "undefined"
+    FILL_FAILED = "fill_failed"
+
+    @property
+    def message(self) -> str:
+        return {
+            "disabled": "NPR is switched off.",
+            "too_short": "There is no NPR: the text has too few words to rewrite.",
+            "undefined": "There is no NPR: every token was the model's first choice.",
+            "fill_failed": "There is no NPR: T5 could not complete all the rewrites.",
+        }[self]
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,15 @@ class Reason(StrEnum):
     UNREADABLE = "unreadable"  # a path that is missing or may not be opened
 
 
+# The reasons for which there is no text at all, as opposed to text that cannot be judged.
+UNREAD = frozenset(Reason) - {
+    Reason.TOO_SHORT,
+    Reason.NOT_ENGLISH,
+    Reason.NOT_PROSE,
+    Reason.REPETITIVE,
+}
+
+
 class Refusal(Exception):
     """A reason, and a sentence that a teacher can act on. It never quotes the document."""
 

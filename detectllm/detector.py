@@ -1,0 +1,187 @@
+"""The whole analysis in one process, with no services."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from os import PathLike
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from detectllm.engine import load_perturber, load_scorer
+from detectllm.results import Result
+from detectllm.scoring.records import Curvature, Sample
+from detectllm.settings.engine import EngineSettings
+from detectllm.text.document import Extracted
+from detectllm.text.files import StrPath, read_paths
+from detectllm.text.formats import Member, Reader, from_text
+from detectllm.text.prose import Prose, prepare
+from detectllm.text.refusal import Refusal
+
+if TYPE_CHECKING:
+    from detectllm.inference.perturber import Perturber
+    from detectllm.inference.scorer import Scorer
+
+Progress = Callable[[str, int, int], None]  # a stage's name; how much of it is done, of how much
+
+GROUP_CHARACTERS = 60_000  # analysed together: enough to fill batches, yet results keep coming
+
+
+@dataclass(frozen=True, slots=True)
+class _Document:
+    name: str | None
+    text: str = ""
+    prose: Prose | None = None
+    refusal: Refusal | None = None
+
+
+class Detector:
+    """Analyses texts and files. Models load on first use, and stay loaded.
+
+    An argument left as None takes its `DETECTLLM_*` environment variable, or else its default.
+    Threads may share a detector; they take turns.
+    """
+
+    def __init__(
+        self,
+        *,
+        model: StrPath | None = None,
+        perturbation_model: StrPath | None = None,
+        perturbations: int | None = None,
+        npr_tokens: int | None = None,
+        seed: int | None = None,
+        device: str | None = None,
+        dtype: Literal["auto", "float32", "bfloat16", "float16"] | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.settings = EngineSettings.load(
+            model=model and str(model),
+            perturbation_model=perturbation_model and str(perturbation_model),
+            perturbations=perturbations,
+            npr_tokens=npr_tokens,
+            seed=seed,
+            device=device,
+            dtype=dtype,
+        )
+        self._progress: Progress = progress or (lambda stage, done, total: None)
+        self._reader = Reader()
+        self._lock = Lock()
+
+    def analyze(self, text: str, *, prompt: str | None = None, raw: bool = False) -> Result:
+        """`prompt` is the assignment's wording, which is left out where the text repeats it.
+
+        With `raw`, the text is scored exactly as given, and there is no verdict.
+        """
+        return next(self.analyze_texts([text], prompt=prompt, raw=raw))
+
+    def analyze_texts(
+        self, texts: Iterable[str], *, prompt: str | None = None, raw: bool = False
+    ) -> Iterator[Result]:
+        """A result for each text, in order. Faster than one at a time."""
+        if isinstance(texts, str):
+            raise TypeError("analyze_texts takes a list of texts; for one text, call analyze")
+        return self._run(_prepare(None, partial(from_text, each), prompt, raw) for each in texts)
+
+    def analyze_files(
+        self, paths: StrPath | Iterable[StrPath], *, prompt: str | None = None, raw: bool = False
+    ) -> Iterator[Result]:
+        """A result for each file, in order, readable or not. Folders and ZIPs are opened."""
+        members = read_paths([paths] if isinstance(paths, str | PathLike) else paths)
+        return self._run(
+            _prepare(each.name, partial(self._extract, each), prompt, raw) for each in members
+        )
+
+    def close(self) -> None:
+        """Stops the process that parses files."""
+        self._reader.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _scorer(self) -> "Scorer":
+        self._progress("Loading the scoring model", 0, 0)
+        return load_scorer(self.settings)
+
+    @cached_property
+    def _perturber(self) -> "Perturber":
+        self._progress("Loading the perturbation model", 0, 0)
+        return load_perturber(self.settings)
+
+    def _extract(self, member: Member) -> Extracted:
+        if member.refusal:
+            raise member.refusal
+        return self._reader.extract(member.data)
+
+    def _run(self, documents: Iterable[_Document]) -> Iterator[Result]:
+        group: list[_Document] = []
+        size = 0
+        for document in documents:
+            group.append(document)
+            size += len(document.text)
+            if size >= GROUP_CHARACTERS or not size:
+                yield from self._analyze(group)
+                group, size = [], 0
+        yield from self._analyze(group)
+
+    def _analyze(self, group: Sequence[_Document]) -> list[Result]:
+        wanted = [each for each in group if not each.refusal]
+        with self._lock:
+            scored = iter(self._score(wanted) if wanted else ())
+        return [
+            Result.assemble(file=each.name, refusal=each.refusal, **_about(each))
+            if each.refusal
+            else next(scored)
+            for each in group
+        ]
+
+    def _score(self, documents: Sequence[_Document]) -> list[Result]:
+        from detectllm.inference.curvature import measure_curvature
+
+        scorer = self._scorer
+        passes = scorer.first_pass(
+            [each.text for each in documents], partial(self._progress, "Scoring")
+        )
+        sampled = {
+            at: (documents[at].text, each.sample)
+            for at, each in enumerate(passes)
+            if isinstance(each.sample, Sample)
+        }
+        curvatures: dict[int, Curvature] = {}
+        if sampled:
+            progress = partial(self._progress, "Perturbing")
+            found = measure_curvature(scorer, self._perturber, list(sampled.values()), progress)
+            curvatures = dict(zip(sampled, found, strict=True))
+        return [
+            Result.assemble(
+                file=document.name,
+                scores=first.scores,
+                sample=first.sample,
+                curvature=curvatures.get(at),
+                scoring_model=scorer.info,
+                perturbation_model=self._perturber.info if at in sampled else None,
+                **_about(document),
+            )
+            for at, (document, first) in enumerate(zip(documents, passes, strict=True))
+        ]
+
+
+def _prepare(
+    name: str | None, extract: Callable[[], Extracted], prompt: str | None, raw: bool
+) -> _Document:
+    try:
+        extracted = extract()
+    except Refusal as refusal:
+        return _Document(name, refusal=refusal)
+    if raw:
+        return _Document(name, extracted.text)
+    prose = prepare(extracted, prompt)
+    return _Document(name, prose.text, prose, prose.refusal)
+
+
+def _about(document: _Document) -> dict[str, Any]:
+    if prose := document.prose:
+        return {"words": prose.words, "left_out": prose.left_out, "findings": prose.findings}
+    return {"words": len(document.text.split())}
