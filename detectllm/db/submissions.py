@@ -1,0 +1,57 @@
+"""What was handed in."""
+
+from enum import StrEnum
+from uuid import UUID, uuid4
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from detectllm.db.base import Base, Now
+from detectllm.db.columns import Json
+from detectllm.text.document import Extracted
+
+
+class Source(StrEnum):
+    PORTAL = "portal"
+    API = "api"
+
+
+class Submission(Base):
+    __tablename__ = "submissions"
+    __table_args__ = (
+        UniqueConstraint("token_id", "external_id", "attempt"),
+        Index(None, "created_at", "id"),
+    )
+
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    created_at: Mapped[Now]
+    source: Mapped[Source]
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    token_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))
+    external_id: Mapped[str | None]
+    attempt: Mapped[int]
+    digest: Mapped[str]  # of everything that was sent: tells a repeat from a new attempt
+    course: Mapped[str | None]
+    assignment: Mapped[str | None]
+    author: Mapped[str | None]
+    prompt: Mapped[str | None] = mapped_column(deferred=True)
+
+
+class Document(Base):
+    """One file or typed text. A ZIP is one too, until its members take its place."""
+
+    __tablename__ = "documents"
+    __table_args__ = (UniqueConstraint("submission_id", "position", "member"),)
+
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    submission_id: Mapped[UUID] = mapped_column(ForeignKey("submissions.id", ondelete="CASCADE"))
+    position: Mapped[int]  # among the submission's uploads
+    member: Mapped[int]  # from 1 within a ZIP; 0 for an upload itself
+    name: Mapped[str | None]  # null for typed text
+    author: Mapped[str | None]
+    size: Mapped[int]
+    sha256: Mapped[str]
+    original: Mapped[bytes] = mapped_column(deferred=True)
+    extracted: Mapped[Extracted | None] = mapped_column(Json(Extracted), deferred=True)
+
+    submission: Mapped[Submission] = relationship()

@@ -1,0 +1,58 @@
+"""The state folder: its privacy, its lock and the secret key."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from detectllm.errors import SetupError
+from detectllm.settings.service import Settings
+
+
+class InUse(SetupError):
+    """Another process runs the services of this home."""
+
+
+def folder(path: Path) -> Path:
+    """`path`, made if it is missing, for its owner alone."""
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unusable(path, error) from None
+    return path
+
+
+def open_private(path: Path) -> int:
+    """A descriptor that reads and appends to `path`, made if it is missing, for its owner alone."""
+    folder(path.parent)
+    try:
+        return os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise _unusable(path, error) from None
+
+
+@contextmanager
+def claim(home: Path) -> Iterator[None]:
+    """Hold the home. The lock ends with the process, however that ends."""
+    with os.fdopen(open_private(home / "lock")) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InUse(f"DetectLLM is already running in {home}.") from None
+        yield
+
+
+def secret_key(settings: Settings) -> str:
+    if settings.secret_key:
+        return settings.secret_key.get_secret_value()
+    with os.fdopen(open_private(settings.home / "secret-key"), "r+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # the portal's processes start together
+        if not (key := file.read()):
+            file.write(key := secrets.token_urlsafe(48))
+        return key
+
+
+def _unusable(path: Path, error: OSError) -> SetupError:
+    return SetupError(f"Cannot use {path}: {error.strerror}. Check DETECTLLM_HOME.")
