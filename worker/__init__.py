@@ -1,0 +1,1 @@
+"""The Celery workers. `celery -A worker` finds the app in `worker.celery`."""

@@ -1,0 +1,1 @@
+"""What the portal, the workers and the commands do. Services own the transactions."""

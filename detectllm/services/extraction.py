@@ -1,0 +1,88 @@
+"""The first stage: from an upload's bytes to the student's prose. It needs no model."""
+
+from sqlalchemy.orm import Session
+
+from detectllm.db import Analysis, Document, Stage
+from detectllm.results import Verdict
+from detectllm.services.context import Context
+from detectllm.services.drafts import Upload
+from detectllm.services.intake import new_document
+from detectllm.services.progress import advance, at_stage, finish
+from detectllm.text.document import Extracted
+from detectllm.text.formats import Reader, from_text, is_archive, unpack
+from detectllm.text.prose import Prose, prepare
+from detectllm.text.refusal import Refusal
+
+Next = tuple[Stage, list[int]]
+
+
+def extract(context: Context, reader: Reader, analysis_id: int) -> Next | None:
+    """Read one document, or open a ZIP. Returns the work that follows."""
+    with context.transaction() as session:
+        if not (analysis := at_stage(session, analysis_id, Stage.EXTRACT)):
+            return None
+        document = analysis.document
+        if document.name is not None and not document.member and is_archive(document.original):
+            return Stage.EXTRACT, _replace_with_members(session, document, document.name)
+        # Earlier analyses point into the extracted text, so it is never replaced.
+        extracted, original = document.extracted, document.original
+        prompt = document.submission.prompt
+
+    try:
+        extracted = extracted or _read(reader, document.name, original)
+        outcome: Prose | Refusal = prepare(extracted, prompt)
+    except Refusal as refusal:
+        outcome = refusal
+
+    with context.transaction() as session:
+        if not (analysis := at_stage(session, analysis_id, Stage.EXTRACT)):
+            return None
+        analysis.document.extracted = extracted
+        if isinstance(outcome, Refusal):
+            _refuse(analysis, outcome)
+        elif store_prose(analysis, outcome):
+            advance(analysis, Stage.FIRST_PASS)
+            return Stage.FIRST_PASS, [analysis_id]
+    return None
+
+
+def store_prose(analysis: Analysis, prose: Prose) -> bool:
+    """Whether the prose can be scored. If not, the analysis ends here."""
+    analysis.canonical = prose.text
+    analysis.words = prose.words
+    analysis.left_out = list(prose.left_out)
+    analysis.findings = list(prose.findings)
+    if prose.refusal:
+        _refuse(analysis, prose.refusal)
+    return not prose.refusal
+
+
+def _read(reader: Reader, name: str | None, data: bytes) -> Extracted:
+    if name is None:
+        return from_text(data.decode())
+    member = next(unpack(name, data))  # says why, if this is a ZIP that does not open
+    if member.refusal:
+        raise member.refusal
+    return reader.extract(data)
+
+
+def _replace_with_members(session: Session, archive: Document, name: str) -> list[int]:
+    ids = []
+    for number, member in enumerate(unpack(name, archive.original), start=1):
+        upload = Upload(member.name, member.data)
+        analysis = new_document(archive.submission, upload, archive.position, number)
+        if member.refusal:
+            _refuse(analysis, member.refusal)
+        session.add(analysis)
+        session.flush()  # one member in memory at a time
+        if not member.refusal:
+            ids.append(analysis.id)
+    session.delete(archive)
+    return ids
+
+
+def _refuse(analysis: Analysis, refusal: Refusal) -> None:
+    analysis.verdict = Verdict.NOT_ASSESSED
+    analysis.reason = refusal.reason
+    analysis.message = refusal.message
+    finish(analysis)

@@ -1,0 +1,48 @@
+"""The second stage: everything that one pass over the prose gives."""
+
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+
+from detectllm.db import Analysis, Stage
+from detectllm.scoring.records import FirstPass, Sample
+from detectllm.services.context import Context
+from detectllm.services.extraction import store_prose
+from detectllm.services.models import Scorer
+from detectllm.services.progress import advance, at_stage, finish
+from detectllm.text.prose import VERSION, Prose, prepare
+from detectllm.version import __version__
+
+
+def run(context: Context, scorer: Scorer, analysis_id: int) -> None:
+    with context.transaction() as session:
+        if not (analysis := at_stage(session, analysis_id, Stage.FIRST_PASS)):
+            return
+        extracted, prompt = analysis.document.extracted, analysis.document.submission.prompt
+    assert extracted
+    prose = prepare(extracted, prompt)
+    [first] = scorer.first_pass([prose.text])
+    with context.transaction() as session:
+        analysis = at_stage(session, analysis_id, Stage.FIRST_PASS)
+        if analysis and store_prose(analysis, prose):
+            _store(analysis, prose, first, scorer)
+
+
+def _store(analysis: Analysis, prose: Prose, first: FirstPass, scorer: Scorer) -> None:
+    start, end = prose.source_spans(first.stats.start, first.stats.end)
+    analysis.stats = replace(first.stats, start=start, end=end)
+    analysis.scores = first.scores
+    analysis.sample = first.sample
+    analysis.n = scorer.perturbations
+    analysis.scoring_model = scorer.info
+    analysis.versions = _versions()
+    if isinstance(first.sample, Sample):
+        advance(analysis, Stage.PERTURB)
+    else:
+        finish(analysis)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("torch", "transformers")}
+    return {"detectllm": __version__, "cleaning": str(VERSION), **libraries}

@@ -1,0 +1,25 @@
+"""Whether work can be accepted and analysed."""
+
+from sqlalchemy.exc import OperationalError
+
+from detectllm.db.connection import is_migrated
+from detectllm.services.context import Context
+from detectllm.services.queues import UNREACHABLE, Queue
+from detectllm.settings.service import Settings
+
+
+def needed_queues(settings: Settings) -> list[Queue]:
+    return [queue for queue in Queue if queue != Queue.PERTURB or settings.perturbations != 0]
+
+
+def checks(context: Context) -> dict[str, bool]:
+    try:
+        database = is_migrated(context.engine)
+    except OperationalError:
+        database = False
+    try:
+        served, redis = context.queues.served(), True
+    except UNREACHABLE:
+        served, redis = set(), False
+    workers = {f"{queue}_worker": queue in served for queue in needed_queues(context.settings)}
+    return {"database": database, "redis": redis, **workers}

@@ -1,0 +1,27 @@
+"""The guarded steps of an analysis's life. They make a repeated message harmless."""
+
+from sqlalchemy import func
+from sqlalchemy.orm import Session
+
+from detectllm.db import OPEN, Analysis, Stage, Status
+
+
+def at_stage(session: Session, analysis_id: int, stage: Stage) -> Analysis | None:
+    """The analysis, locked, if it is still open at this stage."""
+    analysis = session.get(Analysis, analysis_id, with_for_update=True)
+    return analysis if analysis and analysis.status in OPEN and analysis.stage == stage else None
+
+
+def advance(analysis: Analysis, stage: Stage) -> None:
+    """Record progress, which clears the count of attempts."""
+    analysis.status = Status.RUNNING
+    analysis.stage = stage
+    analysis.touched_at = func.now()
+    analysis.attempts = 1
+    analysis.fault = None
+
+
+def finish(analysis: Analysis, fault: str | None = None) -> None:
+    analysis.status = Status.FAILED if fault else Status.DONE
+    analysis.finished_at = func.now()
+    analysis.fault = fault

@@ -1,0 +1,160 @@
+"""Reading submissions and their results, for the API and the portal alike."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session, contains_eager, undefer
+
+from detectllm.db import Analysis, Document, Status, Submission
+from detectllm.results import Result, Verdict
+from detectllm.scoring.records import Curvature
+from detectllm.services.context import Context
+
+
+class DocumentResult(Result):
+    """The result for one file or typed text."""
+
+    id: UUID
+    status: Status
+    author: str | None = Field(description="As sent, or as a class's ZIP names the student")
+    fault: str | None = Field(description="With `failed`: what went wrong on our side")
+    text: str | None = Field(None, description="The extracted text; only with `include=text`")
+
+
+class Counts(BaseModel):
+    """How many of a submission's documents are in each state."""
+
+    total: int
+    queued: int
+    running: int
+    done: int
+    failed: int
+    not_assessed: int = Field(description="Among those that are `done`")
+
+    @property
+    def status(self) -> Status:
+        if self.queued == self.total:
+            return Status.QUEUED
+        if self.queued or self.running:
+            return Status.RUNNING
+        return Status.FAILED if self.failed else Status.DONE
+
+
+class Summary(NamedTuple):
+    """A submission in a list. One with a single document shows that document's result."""
+
+    submission: Submission
+    counts: Counts
+    result: DocumentResult | None = None
+    n: int = 0
+
+
+def result_of(analysis: Analysis, *, text: bool = False) -> DocumentResult:
+    document = analysis.document
+    extra: dict[str, Any] = {"text": document.extracted and document.extracted.text} if text else {}
+    return DocumentResult.assemble(
+        id=document.id,
+        file=document.name,
+        author=document.author,
+        status=analysis.status,
+        fault=analysis.fault if analysis.status == Status.FAILED else None,
+        verdict=analysis.verdict,
+        reason=analysis.reason,
+        message=analysis.message,
+        words=analysis.words,
+        left_out=analysis.left_out,
+        findings=analysis.findings,
+        passages=analysis.passages,
+        scores=analysis.scores,
+        sample=analysis.sample,
+        curvature=analysis.curvature or Curvature(analysis.scored),
+        scoring_model=analysis.scoring_model,
+        perturbation_model=analysis.perturbation_model,
+        **extra,
+    )
+
+
+def analyses_of(submission: Submission) -> Select[Any]:
+    """The current analysis of each of its documents, in the order they were handed in."""
+    return (
+        _current()
+        .where(Document.submission_id == submission.id)
+        .order_by(Document.position, Document.member)
+    )
+
+
+def find_submission(context: Context, submission_id: UUID, **owner: int) -> Submission | None:
+    with context.transaction() as session:
+        return session.scalar(select(Submission).filter_by(id=submission_id, **owner))
+
+
+def list_submissions(context: Context, offset: int, limit: int) -> list[Summary]:
+    """Newest first."""
+    newest = select(Submission).order_by(Submission.created_at.desc(), Submission.id.desc())
+    with _snapshot(context) as session:
+        submissions = session.scalars(newest.offset(offset).limit(limit)).all()
+        counts = _count(session, [each.id for each in submissions])
+        single = [submission_id for submission_id, each in counts.items() if each.total == 1]
+        analyses = _load(session, _current().where(Document.submission_id.in_(single)), text=False)
+    sole = {each.document.submission_id: (result_of(each), each.n) for each in analyses}
+    return [Summary(each, counts[each.id], *sole.get(each.id, ())) for each in submissions]
+
+
+def documents_of(
+    context: Context,
+    submission: Submission,
+    offset: int = 0,
+    limit: int | None = None,
+    *,
+    text: bool = False,
+) -> tuple[Counts, list[Analysis]]:
+    with _snapshot(context) as session:
+        counts = _count(session, [submission.id])[submission.id]
+        return counts, _load(session, analyses_of(submission).offset(offset).limit(limit), text)
+
+
+def find_analysis(context: Context, document_id: UUID, *, text: bool) -> Analysis | None:
+    with context.transaction() as session:
+        return next(iter(_load(session, _current().where(Document.id == document_id), text)), None)
+
+
+def find_original(context: Context, document_id: UUID) -> Document | None:
+    with context.transaction() as session:
+        return session.get(Document, document_id, options=[undefer(Document.original)])
+
+
+@contextmanager
+def _snapshot(context: Context) -> Iterator[Session]:
+    """Several queries that see one moment, so that a status agrees with its documents."""
+    with context.transaction() as session:
+        session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+        yield session
+
+
+def _current() -> Select[Any]:
+    return select(Analysis).join(Analysis.document).where(Analysis.current)
+
+
+def _load(session: Session, query: Select[Any], text: bool) -> list[Analysis]:
+    document = contains_eager(Analysis.document)
+    options = (document.undefer(Document.extracted) if text else document, undefer(Analysis.scored))
+    return list(session.scalars(query.options(*options)))
+
+
+def _count(session: Session, ids: Collection[UUID]) -> dict[UUID, Counts]:
+    query = (
+        select(
+            Document.submission_id,
+            func.count().label("total"),
+            *(func.count().filter(Analysis.status == each).label(each.value) for each in Status),
+            func.count().filter(Analysis.verdict == Verdict.NOT_ASSESSED).label("not_assessed"),
+        )
+        .join_from(Analysis, Document)
+        .where(Analysis.current, Document.submission_id.in_(ids))
+        .group_by(Document.submission_id)
+    )
+    return {row["submission_id"]: Counts(**row) for row in session.execute(query).mappings()}

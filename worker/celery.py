@@ -1,0 +1,52 @@
+"""The Celery app. Importing it loads no model and opens no connection."""
+
+import warnings
+from typing import Any
+
+from celery import bootsteps
+from celery.exceptions import SecurityWarning
+from celery.signals import setup_logging
+
+from detectllm.services import logs
+from detectllm.services.context import Context
+from detectllm.services.queues import Queue
+from detectllm.services.startup import exit_on_setup_error
+from detectllm.settings.service import Settings
+from worker.runtime import Runtime
+from worker.upkeep import Upkeep
+
+warnings.simplefilter("ignore", SecurityWarning)  # about pickle as root; messages are JSON
+
+with exit_on_setup_error():
+    context = Context(Settings.load(), redis_timeout=5)
+runtime = Runtime(context)
+
+app = context.queues.celery
+app.set_default()
+app.conf.update(
+    include=["worker.tasks"],
+    # Threads share one copy of the model, and leave the main thread free to answer `inspect`.
+    worker_pool="threads",
+    worker_concurrency=8,
+    worker_prefetch_multiplier=1,  # or bulk work would be taken ahead of a first pass
+    task_acks_late=True,
+    broker_connection_max_retries=None,
+)
+
+
+class Start(bootsteps.StartStopStep):
+    """Loads the models of this worker's queues before it takes any task."""
+
+    def create(self, worker: Any) -> Upkeep:
+        queues = [queue for queue in Queue if queue in app.amqp.queues.consume_from]
+        with exit_on_setup_error():
+            runtime.load(queues)
+        return Upkeep(runtime, queues)
+
+
+app.steps["worker"].add(Start)
+
+
+@setup_logging.connect
+def _configure_logging(loglevel: int, **_: Any) -> None:
+    logs.configure("worker", loglevel)
