@@ -1,0 +1,94 @@
+"""The API's routes. A token sees only what it submitted."""
+
+from uuid import UUID
+
+from flask import Blueprint, Response, abort, g, request, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import ValidationError
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from detectllm.db import Source, Submission
+from detectllm.services import intake, results, tokens
+from detectllm.services.drafts import Draft, Invalid
+from web import bodies
+from web.api.openapi import description
+from web.api.schemas import Query, Receipt, SubmissionResult
+from web.current import context
+
+blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
+
+
+@blueprint.before_request
+def _authenticate() -> None:
+    if request.endpoint == "api.openapi":
+        return
+    given = request.authorization
+    secret = given.token if given and given.type == "bearer" else None
+    if not (token := secret and tokens.authenticate(context(), secret)):
+        raise Unauthorized(
+            "Send `Authorization: Bearer TOKEN`, with a token from `detectllm tokens create`.",
+            www_authenticate=WWWAuthenticate("bearer"),
+        )
+    g.token_id = token.id
+
+
+@blueprint.get("/openapi.json")
+def openapi() -> ResponseReturnValue:
+    return description()
+
+
+@blueprint.post("/submissions")
+def create() -> ResponseReturnValue:
+    with bodies.submission_limits():
+        if request.is_json:
+            draft = Draft.parse(request.get_data())
+        elif request.mimetype in bodies.FORMS:
+            draft = bodies.draft_from_form()
+        else:
+            abort(415, "Send application/json or multipart/form-data.")
+    return _accepted(intake.submit(context(), draft, Source.API, token_id=g.token_id))
+
+
+@blueprint.get("/submissions/<uuid:id>")
+def show(id: UUID) -> ResponseReturnValue:
+    try:
+        query = Query.model_validate(request.args.to_dict())
+    except ValidationError as error:
+        raise Invalid.of(error) from None
+    submission = _own(id)
+    text = query.include == "text"
+    counts, analyses = results.documents_of(
+        context(), submission, query.offset, query.limit, text=text
+    )
+    body = SubmissionResult(
+        id=submission.id,
+        attempt=submission.attempt,
+        status=counts.status,
+        created_at=submission.created_at,
+        external_id=submission.external_id,
+        course=submission.course,
+        assignment=submission.assignment,
+        author=submission.author,
+        counts=counts,
+        documents=[results.result_of(analysis, text=text) for analysis in analyses],
+    )
+    hidden = None if text else {"documents": {"__all__": {"text"}}}
+    return Response(body.model_dump_json(exclude=hidden), mimetype="application/json")
+
+
+@blueprint.post("/submissions/<uuid:id>/retry")
+def retry(id: UUID) -> ResponseReturnValue:
+    submission = _own(id)
+    intake.retry(context(), submission)
+    return _accepted(submission)
+
+
+def _own(submission_id: UUID) -> Submission:
+    found = results.find_submission(context(), submission_id, token_id=g.token_id)
+    return found or abort(404, "This token has no submission with that id.")
+
+
+def _accepted(submission: Submission) -> ResponseReturnValue:
+    receipt = Receipt(id=submission.id, attempt=submission.attempt)
+    return receipt.model_dump(mode="json"), 202, {"Location": url_for(".show", id=submission.id)}

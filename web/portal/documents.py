@@ -1,0 +1,54 @@
+"""One document: its result, its text as written, and its original file."""
+
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+from uuid import UUID
+
+from flask import Blueprint, abort, render_template, request, send_file
+from flask.typing import ResponseReturnValue
+
+from detectllm.services import results
+from detectllm.text.document import Role, Stretch
+from web.current import context
+from web.portal.wording import short_name
+
+blueprint = Blueprint("documents", __name__, url_prefix="/documents")
+
+MISSING = "There is no such document. If it was a ZIP, its files are listed in its submission."
+
+
+@blueprint.get("/<uuid:id>")
+def show(id: UUID) -> ResponseReturnValue:
+    # A page that already has the text asks only for its other live parts.
+    live = request.args.getlist("live")
+    with_text = not live or "text" in live
+    analysis = results.find_analysis(context(), id, text=with_text) or abort(404, MISSING)
+    result = results.result_of(analysis, text=with_text)
+    return render_template(
+        "document.html",
+        analysis=analysis,
+        result=result,
+        submission=results.find_submission(context(), analysis.document.submission_id),
+        pieces=list(_pieces(result.text or "", result.left_out)),
+    )
+
+
+@blueprint.get("/<uuid:id>/original")
+def original(id: UUID) -> ResponseReturnValue:
+    document = results.find_original(context(), id) or abort(404, MISSING)
+    return send_file(
+        BytesIO(document.original),
+        mimetype="application/octet-stream",  # never rendered on our origin
+        as_attachment=True,
+        download_name=short_name(document.name) if document.name else "text.txt",
+    )
+
+
+def _pieces(text: str, left_out: Sequence[Stretch]) -> Iterator[tuple[str, Role]]:
+    """The whole text in order, each piece with its role."""
+    position = 0
+    for stretch in left_out:
+        yield text[position : stretch.start], Role.PROSE
+        yield text[stretch.start : stretch.end], stretch.role
+        position = stretch.end
+    yield text[position:], Role.PROSE

@@ -1,0 +1,44 @@
+"""Codes, as a teacher would say them."""
+
+from detectllm.scoring.records import NprReason
+from detectllm.text.document import Role
+
+STATES = {
+    "queued": "Waiting",
+    "running": "Analysing",
+    "done": "Done",
+    "failed": "Failed",
+    "flagged": "Flagged",
+    "not_flagged": "Not flagged",
+    "not_assessed": "Not assessed",
+    "no_verdict": "No verdict",
+}
+ROLES = {
+    Role.TITLE: "title block",
+    Role.HEADING: "heading",
+    Role.QUOTATION: "quotation",
+    Role.TABLE: "table",
+    Role.CODE: "code",
+    Role.NOTE: "note",
+    Role.REFERENCES: "references",
+    Role.PROMPT: "assignment prompt",
+}
+NPR_REASONS = {
+    NprReason.DISABLED: "NPR is switched off.",
+    NprReason.TOO_SHORT: "The text is too short to reword.",
+    NprReason.UNDEFINED: "The model predicted every token, so NPR is undefined.",
+    NprReason.FILL_FAILED: "The rewording model could not produce every rewrite.",
+}
+
+
+def short_name(name: str | None) -> str:
+    """A document's name without the ZIP and the folders that it came in."""
+    return "Typed text" if name is None else name.rpartition("/")[2] or name
+
+
+def folder(name: str | None) -> str:
+    return (name or "").rpartition("/")[0]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
