@@ -1,0 +1,10 @@
+"""The commands that run and administer the service."""
+
+import click
+
+from detectllm.cli.service.database import migrate
+from detectllm.cli.service.tokens import tokens
+from detectllm.cli.service.up import up
+from detectllm.cli.service.users import users
+
+COMMANDS: list[click.Command] = [up, migrate, tokens, users]
