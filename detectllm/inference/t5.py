@@ -1,8 +1,8 @@
 """Samples T5's fills for masked token sequences."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from detectllm.errors import SetupError
 from detectllm.inference.device import Placement
 from detectllm.inference.layers import accelerate
 from detectllm.inference.loading import Loaded, load
+from detectllm.inference.t5_passes import Decoding, DirectDecoding, StockDecoding, has_direct_path
 
 SENTINELS = 100
 TOP_K = 50
@@ -42,6 +43,9 @@ class T5:
             raise SetupError(f"Cannot perturb with {self.info.id}: it has no T5 sentinels.")
         self.control = {*self.sentinels, self.tokenizer.eos_token_id, self.tokenizer.pad_token_id}
         self.device = self.model.get_input_embeddings().weight.device
+        self.start: Callable[[Any, Tensor, Tensor, int], Decoding] = (
+            DirectDecoding if has_direct_path(self.model) else StockDecoding
+        )
         accelerate(self.model, placement)
         self.noise = torch.tensor(
             np.random.default_rng(0).gumbel(size=NOISE), dtype=torch.float32, device=self.device
@@ -62,23 +66,16 @@ class T5:
             np.random.default_rng(each.seed).integers(NOISE, size=MAX_STEPS) for each in batch
         ]
         shift = torch.tensor(np.array(shifts), device=self.device)
-        tokens = torch.full_like(ids[:, :1], self.model.config.decoder_start_token_id)
+        tokens = torch.full_like(ids[:, 0], self.model.config.decoder_start_token_id)
 
         results: list[Fills | None] = [None] * len(batch)
         drafts: dict[int, Fills] = {row: [] for row in range(len(batch))}
-        live, cache = list(drafts), None
+        live = list(drafts)
         with self.placement.autocast():
-            encoded = self.model.get_encoder()(input_ids=ids, attention_mask=mask)[0]
+            decoding = self.start(self.model, ids, mask, MAX_STEPS)
             for step in range(MAX_STEPS):
-                out = self.model(
-                    encoder_outputs=(encoded,),
-                    attention_mask=mask,
-                    decoder_input_ids=tokens,
-                    past_key_values=cache,
-                    use_cache=True,
-                )
-                cache, tokens = out.past_key_values, self.sample(out.logits[:, -1], shift[:, step])
-                for row, token in zip(live, tokens[:, 0].tolist(), strict=True):
+                tokens = self.sample(decoding.step(tokens), shift[:, step])
+                for row, token in zip(live, tokens.tolist(), strict=True):
                     if (draft := drafts.get(row)) is None:
                         continue
                     if token == self.sentinels[len(draft)]:
@@ -94,12 +91,9 @@ class T5:
                     break
                 # Dropping rows copies the cache, so wait until a quarter of them have ended.
                 if len(drafts) <= 0.75 * len(live):
-                    keep = [at for at, row in enumerate(live) if row in drafts]
-                    live, index = list(drafts), torch.tensor(keep)
-                    cache.batch_select_indices(index)
-                    encoded, mask, shift, tokens = (
-                        each[index] for each in (encoded, mask, shift, tokens)
-                    )
+                    keep = tokens.new_tensor([at for at, row in enumerate(live) if row in drafts])
+                    decoding.keep(keep)
+                    live, shift, tokens = list(drafts), shift[keep], tokens[keep]
         return results
 
     def sample(self, logits: Tensor, shift: Tensor) -> Tensor:
@@ -110,4 +104,4 @@ class T5:
         """
         top, tokens = logits.to(self.device).float().topk(TOP_K)
         noisy = top + self.noise[(tokens + shift[:, None]) % NOISE]
-        return tokens.gather(1, noisy.argmax(-1, keepdim=True))
+        return tokens.gather(1, noisy.argmax(-1, keepdim=True))[:, 0]

@@ -36,7 +36,7 @@ def test_a_perturbation_depends_on_its_text_and_index_alone(scorers, perturber, 
 def test_sampling_is_top_50_at_temperature_one(perturber):
     logits = -torch.arange(200.0) / 20
     shifts = torch.tensor(np.random.default_rng(0).integers(2**20, size=40_000))
-    drawn = perturber.t5.sample(logits.expand(len(shifts), -1), shifts)[:, 0]
+    drawn = perturber.t5.sample(logits.expand(len(shifts), -1), shifts)
     assert drawn.max() == 49
     assert (drawn.bincount() / len(drawn) - logits[:50].softmax(0)).abs().max() < 0.004
 

@@ -1,0 +1,59 @@
+"""Both ways of running T5 give the tokens of transformers' own greedy decoding."""
+
+import copy
+
+import pytest
+import torch
+import transformers
+
+from detectllm.inference.device import Placement
+from detectllm.inference.layers import accelerate
+from detectllm.inference.t5_passes import DirectDecoding, StockDecoding, has_direct_path
+
+STEPS = 20
+
+
+def build(family):
+    if family == "t5-small":
+        return transformers.AutoModelForSeq2SeqLM.from_pretrained("google-t5/t5-small")
+    torch.manual_seed(0)
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 48, "num_heads": 4, "num_layers": 2}
+    config = transformers.AutoConfig.for_model(
+        family,
+        vocab_size=500,
+        feed_forward_proj="gated-gelu",
+        tie_word_embeddings=False,
+        decoder_start_token_id=0,
+        **sizes,
+    )
+    return transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
+
+
+@pytest.mark.parametrize("family", ["t5-small", "t5", "mt5", "umt5"])
+@torch.inference_mode()
+def test_a_padded_batch_decodes_as_in_transformers(family):
+    stock = build(family)
+    model = copy.deepcopy(stock)
+    assert has_direct_path(model) == (family != "umt5")
+    accelerate(model, Placement.choose("cpu", "float32"))
+    ids = torch.randint(3, 500, (3, 40), generator=torch.Generator().manual_seed(0))
+    mask = torch.arange(40) < torch.tensor([[40], [23], [31]])
+    expected = stock.generate(
+        input_ids=ids,
+        attention_mask=mask,
+        max_new_tokens=STEPS,
+        do_sample=False,
+        eos_token_id=499,
+        output_logits=True,
+        return_dict_in_generate=True,
+    )
+    assert len(expected.logits) == STEPS
+    for start in [StockDecoding] + [DirectDecoding] * has_direct_path(model):
+        decoding, rows = start(model, ids, mask, STEPS), torch.arange(3)
+        for step in range(STEPS):
+            if step == 7:
+                rows = torch.tensor([0, 2])
+                decoding.keep(rows)
+            logits = decoding.step(expected.sequences[rows, step])
+            assert logits.argmax(-1).tolist() == expected.sequences[rows, step + 1].tolist()
+            torch.testing.assert_close(logits, expected.logits[step][rows], atol=1e-3, rtol=1e-3)
