@@ -5,6 +5,7 @@ from detectllm.text.formats.docx import read_docx
 from detectllm.text.formats.html import read_html
 from detectllm.text.formats.odt import read_odt
 from detectllm.text.formats.package import Package
+from detectllm.text.formats.pdf import read_pdf
 from detectllm.text.formats.plain import decode, from_text
 from detectllm.text.formats.recognise import recognise, unsupported
 from detectllm.text.formats.rtf import read_rtf
@@ -32,5 +33,6 @@ _READERS = {
     "text": _read_text,
     "html": read_html,
     "rtf": read_rtf,
+    "pdf": read_pdf,
     "package": _read_package,
 }

@@ -55,9 +55,9 @@ def _own(style: Element) -> dict[str, Any]:
             changes["hidden"] = value == "none"
         elif name == "color":
             changes["white"] = is_white_hex(value)
-        elif name == "background-color" and value != "transparent" and not is_white_hex(value):
-            changes["shaded"] = True
-        elif name == "fill" and value != "none" and not is_white_hex(given.get("fill-color", "")):
+        elif (
+            name == "background-color" and value != "transparent" and not is_white_hex(value)
+        ) or (name == "fill" and value != "none" and not is_white_hex(given.get("fill-color", ""))):
             changes["shaded"] = True
     if given.get("use-window-font-color") == "true":
         changes["white"] = False

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import groupby
 from typing import TypeVar
 
 from detectllm.text.document import Role
@@ -11,14 +10,12 @@ from detectllm.text.formats.visible import Block
 
 T = TypeVar("T")
 
-_PROSE_WORDS = 40  # a cell, a heading or a listing this long may be an essay in disguise
+_PROSE_WORDS = 40  # a cell this long holds a paragraph, not a datum
 _HEADING_WORDS = 25
 _LABEL_WORDS = 5
 _HEADING_SCALE = 1.1
 _QUOTATION_INDENT = 9.0  # points; TeX and Typst indent by as little as an em
 _BODY_SHARE = 0.25
-_CODE_SYMBOL = re.compile(r"[{}=<>_#\\|]|\w[(\[]")
-_CHARACTERS_PER_CODE_SYMBOL = 100
 _SENTENCE_END = re.compile(r"[.,;][\"'”’)]*\Z")
 
 
@@ -30,8 +27,6 @@ def assign_roles(blocks: list[Block]) -> None:
     mono = _commonest(body, lambda block: block.mono)
     margin = _margin([block for block in body if not block.listed])
     for block in blocks:
-        if block.role in (Role.TITLE, Role.HEADING) and _words([block]) >= _PROSE_WORDS:
-            block.role = Role.PROSE
         if block.role is not Role.PROSE:
             continue
         stands_out = block.size >= size * _HEADING_SCALE or (block.bold and not bold)
@@ -41,7 +36,6 @@ def assign_roles(blocks: list[Block]) -> None:
             block.role = Role.HEADING
         elif block.indent >= margin + _QUOTATION_INDENT and not (block.listed or block.cell):
             block.role = Role.QUOTATION
-    _free_typewritten_prose(blocks)
 
 
 def _mark_tables(blocks: list[Block]) -> None:
@@ -58,15 +52,6 @@ def _mark_tables(blocks: list[Block]) -> None:
             if not is_layout or size < _LABEL_WORDS:
                 for block in cell:
                     block.role = Role.TABLE
-
-
-def _free_typewritten_prose(blocks: list[Block]) -> None:
-    for role, group in groupby(blocks, lambda block: block.role):
-        if role is Role.CODE and _words(listing := list(group)) >= _PROSE_WORDS:
-            text = "\n".join(block.text for block in listing)
-            if len(_CODE_SYMBOL.findall(text)) * _CHARACTERS_PER_CODE_SYMBOL < len(text):
-                for block in listing:
-                    block.role = Role.PROSE
 
 
 def _margin(body: list[Block]) -> float:

@@ -11,9 +11,22 @@ from detectllm.text.formats.rtf_tokens import Group, parse
 from detectllm.text.formats.style import Style
 
 _CHARACTERS = {
-    **{"tab": "\t", "line": "\n", "emdash": "—", "endash": "–", "bullet": "•", "~": "\xa0"},
-    **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "_": "-"},
-    **{"emspace": " ", "enspace": " ", "qmspace": " ", "zwj": "\u200d", "zwnj": "\u200c"},
+    "tab": "\t",
+    "line": "\n",
+    "emdash": "—",
+    "endash": "–",
+    "bullet": "•",
+    "~": "\xa0",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
+    "_": "-",
+    "emspace": " ",
+    "enspace": " ",
+    "qmspace": " ",
+    "zwj": "\u200d",
+    "zwnj": "\u200c",
 }
 _PARAGRAPH_ENDS = {"par", "sect", "page", "\n", "\r"}
 _TABLES = {"fonttbl", "colortbl", "stylesheet"}

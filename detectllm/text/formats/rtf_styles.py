@@ -8,8 +8,20 @@ from detectllm.text.formats.rtf_tokens import Group, label, words
 from detectllm.text.formats.style import Changes, Style, is_monospaced, is_white, named_style
 
 _CODE_PAGES = {
-    **{77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258},
-    **{177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250},
+    77: 10000,
+    128: 932,
+    129: 949,
+    134: 936,
+    136: 950,
+    161: 1253,
+    162: 1254,
+    163: 1258,
+    177: 1255,
+    178: 1256,
+    186: 1257,
+    204: 1251,
+    222: 874,
+    238: 1250,
 }
 _SHADING = {"highlight", "cb", "chcbpat", "cbpat"}
 _PARAGRAPH_FIELDS = ("role", "indent", "first_indent", "listed")

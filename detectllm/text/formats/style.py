@@ -73,7 +73,8 @@ def named_style(name: str) -> dict[str, Any]:
     name = name.replace("_20_", " ").strip().lower()
     if name.startswith("list"):
         return {"listed": True}
-    return {"role": role for role, names in _STYLE_ROLES.items() if re.fullmatch(names, name)}
+    role = next((role for role, names in _STYLE_ROLES.items() if re.fullmatch(names, name)), None)
+    return {"role": role} if role else {}
 
 
 def points(length: str, em: float = 12.0) -> float | None:

@@ -1,0 +1,126 @@
+"""Where one paragraph ends and the next begins."""
+
+import re
+from collections.abc import Iterator
+
+from detectllm.text.formats.pdf.layout import Body, Line
+from detectllm.text.formats.pdf.margins import DEEPEST_INDENT, find_margins
+from detectllm.text.formats.style import Style
+from detectllm.text.formats.visible import BULLETS, LIST_MARKER
+
+_ITEM = re.compile(rf"[{BULLETS}]|{LIST_MARKER}\t")
+_NUMBERED = re.compile(rf"{LIST_MARKER}\s")
+_APART = 1.15  # times the pitch
+_OTHER_SIZE = 0.08
+_STUB = 0.7  # of the column's width
+
+
+class Splitter:
+    def __init__(self, lines: list[Line], body: Body) -> None:
+        self._lines = lines
+        self._body = body
+        self._margins = find_margins(lines, body)
+        self._slack = body.size / 2
+
+    def paragraphs(self) -> Iterator[tuple[list[Line], Style]]:
+        groups: list[list[Line]] = []
+        for index, line in enumerate(self._lines):
+            following = self._lines[index + 1] if index + 1 < len(self._lines) else None
+            if not groups or self._ends(groups[-1], line, following):
+                groups.append([])
+            groups[-1].append(line)
+        indents_openings = any(
+            len(lines) > 1 and self._indent(lines[0]) > self._indent(lines[1]) + self._slack
+            for lines in groups
+        )
+        for index, lines in enumerate(groups):
+            introduced = index > 0 and groups[index - 1][-1].text.endswith(":")
+            indent = (
+                self._block_indent(lines)
+                if len(lines) > 1 or (introduced and not indents_openings)
+                else 0
+            )
+            yield (
+                lines,
+                Style(
+                    indent=indent, listed=_is_item(lines[0]) or bool(_NUMBERED.match(lines[0].text))
+                ),
+            )
+
+    def _ends(self, paragraph: list[Line], line: Line, following: Line | None) -> bool:
+        last = paragraph[-1]
+        if last.cell or line.cell:
+            return last.cell != line.cell
+        if last.beside(line) and line.left > last.left:
+            return False
+        if _is_item(line) or (not self._body.mono and (last.mono and line.mono)):
+            return True
+        if self._is_apart(last, line):
+            return True
+        if line.starts_lower and not last.ends_sentence and not self._is_stub(last, line):
+            return False
+        if abs(last.size - line.size) > _OTHER_SIZE * line.size or self._is_short(last, line):
+            return True
+        if line.mono != last.mono and last.ends_sentence:
+            return True
+        if last.bold and not line.bold and all(earlier.bold for earlier in paragraph[-3:]):
+            return len(paragraph) <= 3
+        if _NUMBERED.match(line.text) and _NUMBERED.match(paragraph[0].text):
+            return True
+        return self._shifts(paragraph, line, following)
+
+    def _is_apart(self, last: Line, line: Line) -> bool:
+        if last.page != line.page or line.y < last.y:
+            return False
+        pitch = self._body.pitch * max(last.size / self._body.size, line.size / self._body.size, 1)
+        # A tall symbol, or a picture, can push the next line of a sentence down.
+        flows = line.starts_lower and not last.ends_sentence and not self._is_short(last, line)
+        return line.y - last.y > _APART * pitch and not flows
+
+    def _shifts(self, paragraph: list[Line], line: Line, following: Line | None) -> bool:
+        """Whether a change of indent starts a paragraph after a line that is full."""
+        last = paragraph[-1]
+        shift = self._indent(line) - self._indent(last)
+        if shift > self._slack:  # unless the indent hangs, as in a list or a bibliography
+            return len(paragraph) > 1 or (last.ends_sentence and not _NUMBERED.match(last.text))
+        if shift < -self._slack:
+            return len(paragraph) > 1
+        # An indented opening, after an indented quotation or a paragraph of one line.
+        return (
+            last.ends_sentence
+            and following is not None
+            and self._indent(following) < self._indent(line) - self._slack
+            and not (_is_item(following) or _NUMBERED.match(following.text))
+            and not line.ends_sentence
+            and not self._is_short(line, following)
+            and not self._is_apart(line, following)
+        )
+
+    def _is_short(self, last: Line, line: Line) -> bool:
+        """Whether the next line's first word would have fitted on this one."""
+        letters = len(line.text.split(maxsplit=1)[0]) + 2
+        word = (line.right - line.left) * min(letters / len(line.text), 1) + self._slack
+        room = self._margins[last].right - last.right
+        if abs(self._indent(last) - self._indent(line)) < self._slack:
+            room -= self._indent(last)  # a quotation may be indented on the right as well
+        return room > word and (last.ends_sentence or self._fill(last) < _STUB or room > 3 * word)
+
+    def _is_stub(self, last: Line, line: Line) -> bool:
+        return self._fill(last) < _STUB / 2 and self._is_short(last, line)
+
+    def _fill(self, line: Line) -> float:
+        left, right = self._margins[line]
+        return (line.right - left) / max(right - left, 1)
+
+    def _indent(self, line: Line) -> float:
+        return line.left - self._margins[line].left
+
+    def _block_indent(self, lines: list[Line]) -> float:
+        """Zero for centred lines, and for lines that are pushed aside by a picture."""
+        indents = [self._indent(line) for line in lines]
+        aligned = max(indents[1:] or indents) - min(indents) < self._slack
+        return max(min(indents), 0) if aligned and min(indents) < DEEPEST_INDENT else 0
+
+
+def _is_item(line: Line) -> bool:
+    return line.bulleted or bool(_ITEM.match(line.text))

@@ -1,0 +1,80 @@
+"""Tables, found as rows of short stacks of lines that stand side by side."""
+
+from itertools import count, groupby
+
+from detectllm.text.formats.flow import Cell
+from detectllm.text.formats.pdf.layout import Body, Line, Page
+
+_TALLEST_CELL = 7  # lines; anything taller is a column of text
+_FEWEST_ROWS_OF_COLUMNS = 5
+_WORDS_OF_RUNNING_LINE = 4
+
+Stack = list[Line]
+Row = list[Stack]
+
+
+def mark_tables(pages: list[Page], body: Body) -> None:
+    numbers = count()
+    for page in pages:
+        lines: list[Line] = []
+        for side_by_side, group in groupby(_rows(page.lines, body), lambda row: len(row) > 1):
+            rows = list(group)
+            if side_by_side and _are_columns(rows):
+                rows = [list(column) for column in zip(*rows, strict=True)]
+            elif side_by_side and len(rows) > 1:
+                _mark(rows, next(numbers))
+            lines += [line for row in rows for stack in row for line in stack]
+        page.lines = lines
+
+
+def _mark(rows: list[Row], table: int) -> None:
+    for y, row in enumerate(rows):
+        for x, stack in enumerate(row):
+            for line in stack:
+                line.cell = Cell(table, y, x)
+
+
+def _rows(lines: list[Line], body: Body) -> list[Row]:
+    """Every line in its order. One that has nothing beside it is a row by itself."""
+    rows: list[Row] = []
+    for line in lines:
+        if not rows:
+            rows.append([[line]])
+            continue
+        row, last = rows[-1], rows[-1][-1][-1]
+        if line.left > last.right and -line.size / 2 < last.y - line.y < _TALLEST_CELL * body.pitch:
+            # Only now does it turn out that the lines before were the first cell of a row.
+            while len(row) == 1 and len(rows) > 1 and _is_in_first_cell(rows[-2], row[0], line):
+                row[0][:0] = rows.pop(-2)[0]
+            row.append([line])
+        elif len(row) > 1 and last.above(line) and line.left > row[-2][-1].right:
+            row[-1].append(line)
+        else:
+            rows.append([[line]])
+    return rows
+
+
+def _is_in_first_cell(earlier: Row, cell: Stack, neighbour: Line) -> bool:
+    line = earlier[0][0]
+    # The neighbour may be centred on the cell, and so start as far below its top as above its end.
+    reach = max(cell[-1].y - neighbour.y, 0) + line.size / 2
+    return (
+        len(earlier) == 1
+        and line.right < neighbour.left
+        and line.above(cell[0])
+        and neighbour.y - line.y < reach
+    )
+
+
+def _are_columns(rows: list[Row]) -> bool:
+    """Whether this is running text in columns, which a few programs draw straight across."""
+    if len(rows) < _FEWEST_ROWS_OF_COLUMNS or len({len(row) for row in rows}) > 1:
+        return False
+    return all(
+        2 * sum(_is_running(stack[0]) for stack in column) > len(rows)
+        for column in zip(*rows, strict=True)
+    )
+
+
+def _is_running(line: Line) -> bool:
+    return line.starts_lower and len(line.text.split()) >= _WORDS_OF_RUNNING_LINE
