@@ -20,7 +20,8 @@ _ITEM = re.compile(
     r"|[*_]{0,2}\\?\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-h]|[ivx]{1,4}|[IVX]{1,4}(?<!^I)|[A-HI](?=\)))"
     r"\\?[.)][*_]{0,2})[ \t]++(?=\S)"
 )
-_CELL_GAP = re.compile(r"\t|   +")
+_CELL_GAP = re.compile(r"\t| \| |   +")
+_PIPE = re.compile(r"\|")
 _EMPHASIS = re.compile(r"[*_\\`]|\{#[^{}]{0,200}\}|</?\w{1,6}>")
 
 
@@ -86,9 +87,6 @@ def split_blocks(lines: list[Line], marked: Sequence[Stretch]) -> tuple[list[Blo
     return [block for block in blocks if block.body < block.end], markers
 
 
-_PIPE = re.compile(r"\|")
-
-
 def _open(line: Line, skip: int, hint: Role | None) -> Block:
     for pattern, role in ((_HASHES, Role.HEADING), (_NOTE, Role.NOTE)):
         if marker := pattern.match(line.text, skip):
@@ -149,12 +147,8 @@ def _is_piped(line: Line) -> bool:
 
 def _is_aligned(text: str) -> bool:
     """Short cells set apart by tabs or by runs of spaces."""
-    if "\t" not in text and "   " not in text:
+    if "\t" not in text and "   " not in text and "|" not in text:  # much quicker than a split
         return False
     cells = [cell for cell in _CELL_GAP.split(text) if cell.strip()]
-    is_short = len(text.split()) <= 4 * len(cells)
-    return (
-        len(cells) > 1
-        and is_short
-        and not any(cell.endswith((".", ",", "?", "!")) for cell in cells)
-    )
+    is_short = len(cells) > 1 and len(text.split()) <= 4 * len(cells)
+    return is_short and not any(cell.endswith((".", ",", "?", "!")) for cell in cells)

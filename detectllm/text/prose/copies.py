@@ -11,6 +11,7 @@ _EDIT = 4  # words that may be changed between two matches
 _PASTED = 20  # matched words from which any part of a prompt is a paste, not an echo
 _REPEAT_SEED = 8
 _REPEATED = 40
+_LABEL = re.compile(r"\b(?:Essay )?(?:Prompt|Question|Topic|Task|Assignment)(?: \d)?:\W*\Z", re.I)
 _STOP = re.compile(r"[.!?:\n]")
 _CLOSING = re.compile(r"""[.!?…:;,"')\]*_]*""")
 _OPENING = re.compile(r"""["'(\[*_]*""")
@@ -49,7 +50,9 @@ def prompt_copies(text: str, prompt: str) -> list[Span]:
         shared = len(seeds.intersection(_shingles(tokens[first:last], _SEED))) + _SEED - 1
         is_most = shared >= min(_PASTED, 0.6 * len(wanted)) and shared >= 0.5 * (last - first)
         if first < last and is_most:
-            found.append(_with_punctuation(text, matches[first].start(), matches[last - 1].end()))
+            label = _LABEL.search(text, max(matches[first].start() - 30, 0), matches[first].start())
+            start = (label or matches[first]).start()
+            found.append(_with_punctuation(text, start, matches[last - 1].end()))
     return found
 
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from detectllm.text.document import Role
 from detectllm.text.prose.blocks import Block
-from detectllm.text.prose.wording import ends_sentence, is_title_case
+from detectllm.text.prose.wording import ends_sentence, is_title_case, name_share
 
 _LABEL = re.compile(
     r"(?:(?:essay|student|course|due|full|module) )?(?:title|name|author|student|id|number|course"
@@ -18,32 +18,46 @@ _PREAMBLE = re.compile(
     r"\b(?:essay|story|abstract|version|draft|article|response|text|paper|attempt)\b.*[:.]$",
     re.IGNORECASE,
 )
-_STOP_INSIDE = re.compile(r"[a-z]{4}[.!?] ")
-_MAX_WORDS = 16
+_STOP_INSIDE = re.compile(r"[.!?](?:(?<=[a-z]{4}.)|(?<= [a-z]{3}.)|(?<= [a-z]{2}.)(?<!vs.)) ")
+_MAX_WORDS = 14
+_DANGLING = frozenset({"a", "an", "the", "and", "or", "but", "of", "that", "because", "is", "are"})
 _MAX_TITLE_CASE_WORDS = 40
 _LIST_LENGTH = 3
 
 
 def mark_headings(blocks: list[Block]) -> None:
     """Set the role of every title and heading among the blocks that are still prose."""
-    loose = [i for i, block in enumerate(blocks) if _is_fragment(block)]
     # Some learners write a sentence to a line with no full stop, and so do poets.
-    if sum(blocks[i].size for i in loose) > sum(block.size for block in blocks) / 3:
-        loose = []
+    loose = sum(b.size for b in blocks if b.size <= _MAX_WORDS and not ends_sentence(b.text))
+    is_broken_up = loose > max(sum(block.size for block in blocks) / 3, _MAX_TITLE_CASE_WORDS)
+    is_first = True
     for i, block in enumerate(blocks):
-        if block.role is Role.PROSE and _is_heading(block, blocks[i + 1 : i + 2], first=i == 0):
+        may_be = block.role is Role.PROSE and (block.size > 1 or not is_broken_up)
+        if may_be and _is_heading(block, blocks[i + 1 : i + 2], first=is_first):
             block.role = Role.HEADING
-
-    for _, group in groupby(enumerate(loose), lambda pair: pair[1] - pair[0]):
-        run = [i for _, i in group]
-        before, after = blocks[run[0] - 1], blocks[run[-1] + 1 : run[-1] + 2]
-        is_top = run[0] == 0 or before.role in (Role.TITLE, Role.HEADING) and run[0] < 10
-        is_list = len(run) >= _LIST_LENGTH or before.text.endswith((":", ","))
-        if after and not after[0].text[:1].islower() and (is_top or not is_list):
-            for i in run:
-                blocks[i].role = Role.HEADING
-
+        is_first &= block.role is not Role.PROSE
+    if not is_broken_up:
+        _mark_fragments(blocks)
     _mark_title_block(blocks)
+
+
+def _mark_fragments(blocks: list[Block]) -> None:
+    """Headings in sentence case differ from list items only by the company they keep."""
+    runs = [(is_fragment, list(run)) for is_fragment, run in groupby(blocks, _is_fragment)]
+    is_top = True
+    for i, (is_fragment, run) in enumerate(runs[:-1]):
+        if not is_fragment:
+            is_top &= all(block.role is not Role.PROSE for block in run)
+            continue
+        is_list = not is_top and (len(run) >= _LIST_LENGTH or _leads_on(runs[i - 1][1][-1]))
+        if not is_list and not runs[i + 1][1][0].text[0].islower():
+            for block in run:
+                block.role = Role.HEADING
+
+
+def _leads_on(block: Block) -> bool:
+    is_item = block.size <= _MAX_WORDS and not ends_sentence(block.text)
+    return block.role is Role.PROSE and (is_item or block.text.endswith((":", ",")))
 
 
 def _is_fragment(block: Block) -> bool:
@@ -51,20 +65,22 @@ def _is_fragment(block: Block) -> bool:
     return (
         block.role is Role.PROSE
         and block.size <= _MAX_WORDS
+        and len(block.text) <= 15 * _MAX_WORDS
         and _is_open_ended(block.text)
-        and not block.text[:1].islower()
+        and name_share(block.text[:20].split()[0]) > 0
         and not _STOP_INSIDE.search(block.text)
         and not is_title_case(block.text)
     )
 
 
 def _is_open_ended(text: str) -> bool:
-    return not ends_sentence(text) and not text.rstrip("\"'").endswith((",", ";", ":", "-", "—"))
+    is_cut = text.rstrip("\"'").endswith((",", ";", ":", "-", "—")) or text.split()[-1] in _DANGLING
+    return not is_cut and not ends_sentence(text)
 
 
 def _is_heading(block: Block, following: list[Block], *, first: bool) -> bool:
     text = block.text
-    if block.size > _MAX_TITLE_CASE_WORDS:
+    if block.size > _MAX_TITLE_CASE_WORDS or len(text) > 10 * _MAX_TITLE_CASE_WORDS:
         return False
     if _LABEL.match(text) and (block.size <= _MAX_WORDS or is_title_case(text)):
         return True

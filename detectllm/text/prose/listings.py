@@ -4,7 +4,7 @@ import re
 
 from detectllm.text.document import Role
 from detectllm.text.prose.blocks import Block
-from detectllm.text.prose.wording import code_share, ends_sentence, function_share, words
+from detectllm.text.prose.wording import code_share, ends_sentence
 
 _STATEMENT = re.compile(
     r"(?:import|from|def|class|return|if|elif|else|for|while|try|except|with|print|end|break|pass"
@@ -12,6 +12,8 @@ _STATEMENT = re.compile(
     r"|#|//|/\*|\"\"\"|@\w"
 )
 _SYNTAX = re.compile(r"[{}=]|\w\(|\w\[|</")
+_FIGURE = re.compile(r"[-+$£€]?\d[\d.,;]*%?")
+_MONTH = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.? \d")
 _MAX_STATEMENT_WORDS = 14
 
 
@@ -30,7 +32,8 @@ def mark_listings(blocks: list[Block], text: str) -> None:
 
 
 def _is_code(text: str) -> bool:
-    return bool(_SYNTAX.search(text)) and code_share(text) >= 0.25
+    is_mostly_ascii = len(text.encode()) < 1.5 * len(text)
+    return is_mostly_ascii and bool(_SYNTAX.search(text)) and code_share(text) >= 0.25
 
 
 def _is_statement(block: Block) -> bool:
@@ -45,6 +48,6 @@ def _is_statement(block: Block) -> bool:
 
 
 def _is_figures(text: str) -> bool:
-    tokens = words(text)
-    figures = sum(token.isdigit() for token in tokens)
-    return figures >= max(3, len(tokens) / 2) and function_share(tokens) < 0.1
+    tokens = text.split()
+    figures = sum(bool(_FIGURE.fullmatch(token)) for token in tokens)
+    return figures > 0.5 * len(tokens) and not _MONTH.search(text)

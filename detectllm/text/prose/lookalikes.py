@@ -11,8 +11,8 @@ from detectllm.text.document import Finding
 from detectllm.text.prose.mapped import Mapped
 from detectllm.text.prose.wording import FUNCTION_WORDS
 
-_WORD = re.compile(r"[^\W\d_]+")
-_BEYOND_LATIN = re.compile(r"[ɑɡ\u0370-\u1dff\u1f00-\u1fff\u2100-\U0010ffff]")
+_WORD = re.compile(r"[^\W\d_\u2e80-\ud7ff]+")
+_BEYOND_LATIN = re.compile(r"[ɑɡ\u0370-\u1cff\u1f00-\u1fff\u2100-\U0010ffff]")
 _OTHER_ALPHABETS = ("CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE", "COPTIC", "LISU", "ROMAN")
 _UNLISTED = dict(zip("кκӏɑɡ", "kklag", strict=True))
 # These are at home beside Latin letters in science and phonetics: "TNFα", "hν", "ρgh".

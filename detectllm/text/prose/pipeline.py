@@ -26,8 +26,8 @@ VERSION = 1
 
 _MESSAGES = {
     "scored_although_set_apart": (
-        "Most of the text is in quotation marks or styled as something other than prose. It was "
-        "scored all the same, so check whether it is the student's or a source's."
+        "Running text in quotation marks, or styled as something other than prose, makes up too "
+        "much to be left out. It was scored, so check whether it is the student's or a source's."
     ),
     "other_language": "Sentences that are not in English were left out of the score.",
     "repeated_passages": "Passages that repeat earlier ones word for word were scored only once.",
@@ -110,7 +110,7 @@ def _leave_out_structure(rest: Remainder, blocks: list[Block]) -> list[Span]:
     aside, restored = assign_roles(blocks, rest.text)
     rest.leave_out([Stretch(b.start, b.end, b.role) for b in blocks if b.role is not Role.PROSE])
     spans = [(block.start, block.end) for block in restored if block.role is Role.PROSE]
-    quotations = long_quotations(rest.text)
+    quotations = long_quotations(rest.text, blocks)
     quoted = count_words(rest.words_in(quotations))
     if quoted and hides_essay(aside + quoted, count_words(rest.text) - quoted):
         rest.erase(

@@ -5,7 +5,7 @@ from bisect import bisect_left
 
 from detectllm.text.prose.blocks import Block
 from detectllm.text.prose.mapped import Span
-from detectllm.text.prose.quote_marks import double_pairs, single_pairs
+from detectllm.text.prose.quote_marks import double_pairs, faces, single_pairs
 from detectllm.text.prose.wording import count_words, ends_sentence
 
 LONG = 40
@@ -16,76 +16,86 @@ _SPEAKS = "said|says|asked|asks|replied|whispered|shouted|muttered|murmured|yell
 _SPEECH_TAG = re.compile(
     rf"""(?<=[,?!])["']\s+(?:(?:he|she|I|they|we)\s|(?:[\w.]+\s+){{0,3}}(?:{_SPEAKS})\b)"""
 )
-_STORY_TAGS = 2
+_CITING = re.compile(r"(?::|\b(?:writes|wrote|states?|stated|argues|argued|claims)(?: that)?,?)$")
+_PERSONAL = re.compile(r"\b(?:I|[Yy]our?|me|[Mm]y)\b")
+_STORY_SIGNS = 4
 _WRAPPED = 0.8  # the share of a text that marks must enclose to be no real quotation
 
 
 def wrapping_marks(text: str, blocks: list[Block]) -> list[Span]:
-    """Marks that enclose nearly the whole essay, at once or paragraph by paragraph."""
-    size = sum(block.end - block.body for block in blocks)
+    """Marks that enclose nearly the whole essay, paragraph by paragraph or all at once."""
+    enough = _WRAPPED * sum(block.end - block.body for block in blocks)
     for mark in "\"'":
         opened = [block for block in blocks if text[block.body] == mark]
-        if not opened:
+        closed = [block for block in blocks if text[block.end - 1] == mark]
+        if not opened or not closed:
             continue
-        if (pair := _outer_pair(text, opened, blocks, mark)) and len(opened) < _WRAPPED * len(
-            blocks
-        ):
-            if pair[1] - pair[0] >= _WRAPPED * size:
-                return [(offset, offset + 1) for offset in pair]
-        quoted = [block for block in opened if not _closes_early(text[block.body : block.end])]
-        if sum(block.end - block.body for block in quoted) >= _WRAPPED * size:
+        quoted = [block for block in opened if _is_enclosed(text[block.body : block.end])]
+        start, end = opened[0].body, closed[-1].end
+        if len(quoted) > 1 and sum(block.end - block.body for block in quoted) >= enough:
             closings = [block.end - 1 for block in quoted if text[block.end - 1] == mark]
             return [(at, at + 1) for at in [block.body for block in quoted] + closings]
+        if end - start >= enough and _is_enclosed(text[start:end]):
+            return [(start, start + 1), (end - 1, end)]
     return []
 
 
-def _outer_pair(text: str, opened: list[Block], blocks: list[Block], mark: str) -> Span | None:
-    first = next((block for block in opened if _is_unbalanced(text, block)), None)
-    for last in reversed(blocks):
-        if first and text[last.end - 1] == mark and _is_unbalanced(text, last):
-            return first.body, last.end - 1
-    return None
+def _is_enclosed(text: str) -> bool:
+    """Whether the outer marks can go without orphaning others, as those of dialogue would."""
+    inside = text[1:].removesuffix(text[0])
+    if text[0] == "'":
+        return not any(at == 0 and text[last - 1] == "," for at, last in single_pairs(text))
+    first = inside.find('"')
+    return (first < 0 or not faces(inside, first)[1]) and _orphans(inside) <= _orphans(text)
 
 
-def _is_unbalanced(text: str, block: Block) -> bool:
-    own = text[block.body : block.end]
-    return own.count('"') % 2 == 1 or len(re.findall(r"^'|'$", own)) == 1
+def _orphans(text: str) -> int:
+    return text.count('"') - 2 * len(double_pairs(text)[0])
 
 
-def _closes_early(paragraph: str) -> bool:
-    """Whether the opening mark belongs to a line of dialogue rather than to the paragraph."""
-    return any(start == 0 and end < len(paragraph) - 1 for start, end in _pairs(paragraph)[:1])
-
-
-def _pairs(text: str) -> list[Span]:
-    return sorted(double_pairs(text)[0] + single_pairs(text))
-
-
-def long_quotations(text: str) -> list[Span]:
+def long_quotations(text: str, blocks: list[Block]) -> list[Span]:
     """Ranges from opening to closing mark. Speeches in a story are the student's own words."""
     pairs, unclosed = double_pairs(text)
-    is_story = len(_SPEECH_TAG.findall(text)) >= _STORY_TAGS
+    pairs = sorted(pairs + single_pairs(text))
+    paragraphs = [block.body for block in blocks]
+    is_story = _is_story(text, pairs)
     found: list[Span] = []
-    for start, last in sorted(pairs + single_pairs(text)):
-        if found and start < found[-1][1]:
+    for start, last in pairs:
+        done = found[-1][1] if found else 0
+        if start < done or not _is_well_formed(text, start, last):
             continue
-        start = _first_paragraph(text, start, unclosed, found[-1][1] if found else 0)
-        if last - start < 2 * LONG:
-            continue
-        is_cited = _lead_in(text, start).endswith(":") or _CITED.match(text, last + 1)
+        start = _first_paragraph(text, start, unclosed, paragraphs, done)
+        is_cited = _CITING.search(_lead_in(text, start)) or _CITED.match(text, last + 1)
         if (is_cited or not is_story) and count_words(text[start:last]) >= LONG:
             found.append((start, last + 1))
     return found
 
 
-def _first_paragraph(text: str, start: int, unclosed: list[int], floor: int) -> int:
+def _is_story(text: str, pairs: list[Span]) -> bool:
+    turns = sum(
+        ends_sentence(_lead_in(text, start))
+        and bool(_PERSONAL.search(text, start, min(last, start + 200)))
+        for start, last in pairs
+    )
+    return turns + 2 * len(_SPEECH_TAG.findall(text)) >= _STORY_SIGNS
+
+
+def _is_well_formed(text: str, start: int, last: int) -> bool:
+    """A forgotten mark pairs the rest wrongly: what lies between two quotations looks quoted."""
+    opens = text[start - 1 : start] not in (".", "!", "?") and not text[start - 1 : start].isalnum()
+    return opens and (faces(text, last)[1] or ends_sentence(_lead_in(text, last)))
+
+
+def _first_paragraph(
+    text: str, start: int, unclosed: list[int], paragraphs: list[int], floor: int
+) -> int:
     """A quotation of several paragraphs opens each of them and closes only the last."""
-    i = bisect_left(unclosed, start)
-    while i and _starts_line(text, start) and ends_sentence(_lead_in(text, start)):
-        i -= 1
+    i, p = bisect_left(unclosed, start), bisect_left(paragraphs, start)
+    while i and 0 < p < len(paragraphs) and paragraphs[p] == start:
+        i, p = i - 1, p - 1
         earlier = unclosed[i]
-        is_introduced = _starts_line(text, earlier) or _lead_in(text, earlier).endswith((":", ","))
-        if earlier < floor or not is_introduced or text.find('"', earlier + 1) != start:
+        is_introduced = earlier == paragraphs[p] or _lead_in(text, earlier).endswith((":", ","))
+        if earlier < max(floor, paragraphs[p]) or not is_introduced:
             break
         start = earlier
     return start
@@ -93,7 +103,3 @@ def _first_paragraph(text: str, start: int, unclosed: list[int], floor: int) -> 
 
 def _lead_in(text: str, offset: int) -> str:
     return text[max(offset - 40, 0) : offset].rstrip(" \n\t*_\\")
-
-
-def _starts_line(text: str, offset: int) -> bool:
-    return offset == 0 or text[max(offset - 40, 0) : offset].rstrip(" \t*_\\").endswith("\n")

@@ -7,6 +7,7 @@ from detectllm.text.prose.mapped import Span
 _BEFORE_OPENING = " \n\t([{—–-"
 _ELISION = re.compile(r"'(?:\d\ds?|em|tis|twas|til|till|cause|bout|round|n|s|t)\b")
 _SINGLE = re.compile(r"'(?:(?<![^\W_]')|(?![^\W_]))")
+_BY_PUNCTUATION = re.compile(r"[.,;:!?]|'\Z")
 _PLURAL_POSSESSIVE = re.compile(r"(?<=s)'\s+[^\W\d_]|(?<=in)'")
 
 
@@ -47,7 +48,7 @@ def single_pairs(text: str) -> list[Span]:
             # "students' " ends the quotation only if no later mark does.
             is_doubtful = _PLURAL_POSSESSIVE.match(text, offset)
             if pairs and pairs[-1][0] == opening:
-                if is_doubtful:
+                if is_doubtful or not _BY_PUNCTUATION.search(text, offset - 1, offset + 2):
                     continue
                 pairs.pop()
             pairs.append((opening, offset))

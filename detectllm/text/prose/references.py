@@ -4,7 +4,7 @@ import re
 
 from detectllm.text.document import Role
 from detectllm.text.prose.blocks import Block
-from detectllm.text.prose.wording import reads_as_prose
+from detectllm.text.prose.wording import name_share, reads_as_prose
 
 _SECTION = re.compile(
     r"(?:(?P<notes>(?:end|foot)?notes)|(?:list of |selected |annotated )?(?:references?(?: list)?"
@@ -14,7 +14,8 @@ _SECTION = re.compile(
 )
 _SURNAME = r"(?:[a-z]{2,3} ){0,2}[A-ZÀ-Þ][\w'-]{1,30}(?: [A-Z][\w'-]{1,30})?"
 _AUTHOR = re.compile(
-    rf"{_SURNAME},? [A-Z](?:[\w-]{{0,20}}(?: [A-Z]\w{{0,20}})?[.,]| \()|[—–-]{{1,3}}\."
+    rf"{_SURNAME}(?:, [A-Z][\w-]{{0,20}}(?: [A-Z]\w{{0,20}})?[.,]|,? [A-Z]{{1,3}}[., ])"
+    r"|[^.]{1,80}\.? \((?:\d{4}|n\.d\.)[^()]{0,20}\)\.|[—–-]{1,3}\."
 )
 _AUTHOR_DATE = re.compile(
     rf"(?:{_SURNAME}, (?:[A-Z]\.[ -]?){{1,4}},? ?(?:& |and |et al\. )?){{1,20}}\(\d{{4}}[^()]{{0,20}}\)\."
@@ -28,7 +29,7 @@ _MAX_ENTRY_WORDS = 80
 
 def mark_references(blocks: list[Block]) -> None:
     """Each entry is judged by itself: a heading alone hides nothing."""
-    section = None
+    section, any_entry = None, False
     for block in blocks:
         if block.role not in (Role.PROSE, Role.HEADING):
             continue
@@ -45,6 +46,9 @@ def mark_references(blocks: list[Block]) -> None:
             block.role = Role.REFERENCES
         elif block.size <= _MAX_ENTRY_WORDS and _CAPTION.match(block.text):
             block.role = Role.NOTE
+        elif not any_entry:
+            section = None
+        any_entry = block.role is section or (any_entry and not heading)
 
 
 def _is_numbered(block: Block) -> bool:
@@ -52,10 +56,9 @@ def _is_numbered(block: Block) -> bool:
 
 
 def _is_entry(text: str) -> bool:
-    tokens = text.split()
-    names = sum(not token.lstrip("\"'([")[:1].islower() for token in tokens) / max(len(tokens), 1)
+    names, is_short = name_share(text), len(text.split()) <= _MAX_ENTRY_WORDS
     if not _PUBLISHED.search(text):
-        return names > 0.6 and ("." in text or "," in text) and len(tokens) <= _MAX_ENTRY_WORDS
-    if len(tokens) <= _MAX_ENTRY_WORDS and (_AUTHOR.match(text) or "://" in text or names > 0.45):
+        return is_short and names > 0.6 and ". " in text and text[0].isalpha()
+    if is_short and names > (0.2 if _AUTHOR.match(text) else 0.45):
         return True
-    return names > 0.3 and not reads_as_prose(text)
+    return (names > 0.2 or "://" in text) and not reads_as_prose(text)

@@ -8,6 +8,7 @@ from detectllm.text.refusal import Reason, Refusal
 
 MIN_WORDS = 100
 _MIN_TO_JUDGE = 20  # words below which nothing but the length can be told
+_MAX_WORD_LENGTH = 15  # on average
 _BY_HAND = "No verdict is given: read it yourself."
 
 
@@ -26,7 +27,7 @@ def screen(text: str, tally: Tally, *, verse: bool) -> Refusal | None:
     """`text` is the prose that is left."""
     tokens = words(text)
     is_short = tally.kept < MIN_WORDS
-    if tally.foreign > tally.kept or (is_short and tally.foreign > max(tally.kept / 2, 20)):
+    if tally.foreign > tally.kept or (is_short and tally.foreign > tally.kept / 2):
         return Refusal(
             Reason.NOT_ENGLISH,
             f"Much of this document is not in English, the only language assessed. {_BY_HAND}",
@@ -63,8 +64,9 @@ def _is_monotonous(tokens: list[str]) -> bool:
 
 def _is_jumble(text: str, tokens: list[str]) -> bool:
     if len(tokens) < _MIN_TO_JUDGE:
-        return False
-    return function_share(tokens) < 0.15 or code_share(text) > 0.5 or len(text) > 15 * len(tokens)
+        return len(text) > _MAX_WORD_LENGTH * _MIN_TO_JUDGE
+    is_unspaced = len(text) > _MAX_WORD_LENGTH * len(tokens)
+    return is_unspaced or function_share(tokens) < 0.12 or code_share(text) > 0.5
 
 
 def _too_short(tally: Tally) -> str:

@@ -11,7 +11,7 @@ from detectllm.text.prose.quotations import CITATION, LONG
 from detectllm.text.prose.references import mark_references
 from detectllm.text.prose.wording import ends_sentence, reads_as_prose
 
-_MAY_HOLD_PARAGRAPHS = (Role.QUOTATION, Role.NOTE, Role.REFERENCES)
+_NEVER_PARAGRAPHS = (Role.TITLE, Role.HEADING, Role.CODE, Role.TABLE)
 
 
 def hides_essay(aside: int, kept: int) -> bool:
@@ -21,17 +21,32 @@ def hides_essay(aside: int, kept: int) -> bool:
 
 def assign_roles(blocks: list[Block], text: str) -> tuple[int, list[Block]]:
     """Set each role. Return the words of prose set aside, and the blocks that were taken back."""
-    for block in blocks:
-        is_paragraph = block.hint and block.size >= LONG and reads_as_prose(block.text)
-        if block.hint and (block.hint in _MAY_HOLD_PARAGRAPHS or not is_paragraph):
-            block.role = block.hint
+    restored = _follow_hints(blocks)
     _mark_block_quotations(blocks)
-    restored = _restore(blocks)
+    restored += _restore(blocks)
     mark_references(blocks)
     mark_listings(blocks, text)
     mark_headings(blocks)
     restored += _restore(blocks)
     return _size(_prose_aside(blocks)), restored
+
+
+def _follow_hints(blocks: list[Block]) -> list[Block]:
+    """Take the marks at their word, except round what they cannot be. Return the exceptions."""
+    doubted: list[Block] = []
+    for hint, group in groupby(blocks, lambda block: block.hint):
+        run = list(group)
+        pieces = [run] if hint is Role.CODE else [[block] for block in run]
+        if hint in _NEVER_PARAGRAPHS and any(_size(p) >= LONG and _is_prose(p) for p in pieces):
+            doubted += run
+        elif hint:
+            for block in run:
+                block.role = hint
+    return doubted
+
+
+def _is_prose(run: list[Block]) -> bool:
+    return reads_as_prose(" ".join(block.text for block in run))
 
 
 def _restore(blocks: list[Block]) -> list[Block]:
@@ -47,7 +62,7 @@ def _restore(blocks: list[Block]) -> list[Block]:
 def _prose_aside(blocks: list[Block]) -> list[Block]:
     """Judged a run at a time, since an essay can be cut into a word to a table cell."""
     runs = (list(run) for role, run in groupby(blocks, lambda b: b.role) if role is not Role.PROSE)
-    return [b for run in runs if reads_as_prose(" ".join(b.text for b in run)) for b in run]
+    return [block for run in runs if _is_prose(run) for block in run]
 
 
 def _size(blocks: list[Block]) -> int:

@@ -12,7 +12,7 @@ _NOT_ABBREVIATED = "".join(rf"(?<!\b(?i:{word})\. )" for word in _ABBREVIATIONS)
 
 # Each pattern opens with a literal or a set, and looks behind afterwards: `re` then skips ahead.
 _MARKUP: list[tuple[str, Replacement]] = [
-    (r"\\\\*+(?=[^\w]|_|$)", ""),
+    (r"\\(?<!\\\\)\\*+(?=[^\w]|_|$)", ""),
     (rf"!\[[^\[\]]{{0,300}}+\]{_TARGET}", ""),
     (rf"\[(?=[^\[\]]{{0,500}}+\](?:{_TARGET}|\{{\.))|\](?:{_TARGET})", ""),
     (r"\]\{\.[\w .-]{1,60}\}|\{[#.][a-z][\w .#-]{0,200}\}", ""),
@@ -31,7 +31,7 @@ _PUNCTUATION: list[tuple[str, Replacement]] = [
     (r"…", "..."),
     (r"[–—-](?<=\d.)-? ?(?=\d)", "-"),
     (r"[–—][ –—-]*|-(?: ?[–—-])+ ?", " - "),
-    (r"-(?<=[^\W_]-) (?=[^\W_])(?!(?:and|or|to) )", "-"),  # as a line wrapped there would read
+    (r"-(?<=[^\W_]-) (?=[^\W_])(?!(?:and|or) )", "-"),  # as a line wrapped there would read
     (r"-(?<=[^\w ]-) ", " - "),
     # List markers, wherever a sentence may begin: lists also arrive run into one line.
     (r"[-+](?:(?<=^.)|(?<=[.!?:] .)(?<!\.\.\. .)) ", ""),

@@ -1,12 +1,14 @@
 """Verse, told apart from wrapped prose and from prose written a sentence to a line."""
 
 import re
-from statistics import mean, median
+from statistics import fmean as mean
+from statistics import median
 
 from detectllm.text.prose.wording import ends_sentence
 from detectllm.text.prose.wrapping import Line
 
 _RHYME = re.compile(r"[aeiouy]+[^aeiouy\W]*e?s?(?=\W*$)")
+_SUFFIXES = ("e", "es", "ed", "er", "ers", "ing", "ings", "ion", "ions", "y", "ies", "ent", "ents")
 _MIN_LINES = 10
 
 
@@ -18,13 +20,14 @@ def is_verse(lines: list[Line]) -> bool:
         return False
     if mean(ends_sentence(line.text) for line in lines) > 0.5:
         return False
-    is_ragged = mean(line.text.lstrip("\"'")[:1].isupper() for line in lines) > 0.8
-    if not is_ragged and _is_filled(lines):
-        return False
     pauses = mean(line.text.rstrip("\\").endswith((",", ";", "—")) for line in lines)
+    rhymed = _rhymed(lines)
+    capitals = mean(line.text.lstrip("\"'")[:1].isupper() for line in lines)
+    if capitals <= 0.8 and _is_filled(lines):
+        return pauses >= 0.3 and rhymed >= 0.2  # a regular metre fills its lines as wrapping does
     stanzas = sum(line.gap > 1 for line in lines)
     has_stanzas = 2 <= stanzas <= len(lines) / 3 and median(sizes) <= 6
-    return pauses >= 0.25 or has_stanzas or _rhymed(lines) >= 0.25
+    return max(pauses, rhymed) >= 0.3 or has_stanzas
 
 
 def _is_filled(lines: list[Line]) -> bool:
@@ -43,7 +46,7 @@ def _rhymed(lines: list[Line]) -> float:
     lasts = [line.text.split()[-1][-20:].lower() for line in lines]
     sounds = [match[0] if (match := _RHYME.search(word)) else None for word in lasts]
     return mean(
-        sound is not None
+        sound not in (None, *_SUFFIXES)
         and any(
             sounds[j] == sound and lasts[j] != lasts[i]
             for j in range(i + 1, min(i + 3, len(lasts)))

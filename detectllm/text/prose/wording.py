@@ -43,8 +43,21 @@ def code_share(text: str) -> float:
     return len(_CODE_SIGN.findall(text)) / max(len(text.split()), 1)
 
 
+def name_share(text: str) -> float:
+    """Names and figures: the words that begin with a capital or a digit."""
+    found = _WORD.findall(text)
+    return sum(map(_is_capitalised, found)) / max(len(found), 1)
+
+
+def _is_capitalised(word: str) -> bool:
+    return word[0].isupper() or word[0].isdigit()
+
+
 def reads_as_prose(text: str) -> bool:
-    return function_share(words(text)) >= 0.25 and code_share(text) < 0.2
+    """Dense academic prose has as few grammar words as a reference list, but far fewer names."""
+    grammar = function_share(words(text))
+    is_worded = grammar >= 0.25 or (grammar >= 0.1 and name_share(text) < 0.25)
+    return is_worded and code_share(text) < 0.2
 
 
 def ends_sentence(text: str) -> bool:
@@ -53,4 +66,4 @@ def ends_sentence(text: str) -> bool:
 
 def is_title_case(text: str) -> bool:
     major = [word for word in _WORD.findall(text) if word not in _MINOR_WORDS]
-    return sum(not word[0].islower() for word in major) > 0.8 * len(major)
+    return sum(map(_is_capitalised, major)) > 0.8 * len(major)

@@ -38,13 +38,7 @@ def split_lines(text: str) -> list[Line]:
 
 def _mark_wraps(lines: list[Line]) -> None:
     """Learn the width from the lines that plainly break off in the middle of a sentence."""
-    broken = [
-        (before, after)
-        for before, after in pairwise(lines)
-        if after.text.lstrip("> ")[:1].islower()
-        and (before.text[-1].isalpha() or before.text[-1] in ",-")
-        and len(before.text) <= _MAX_WIDTH
-    ]
+    broken = [pair for pair in pairwise(lines) if _breaks_off(*pair)]
     if len(broken) < max(len(lines) / 5, 1):
         return
     # Text copied from a PDF may have an empty line after every line.
@@ -59,7 +53,16 @@ def _mark_wraps(lines: list[Line]) -> None:
     # A fixed width shows as every break being forced; a proportional font needs slack.
     full = widest - 2 if min(reaches) > widest - 2 else 0.75 * median(reaches)
     for before, after in pairwise(lines):
-        after.runs_on = after.gap <= spacing and _reach(before, after) >= full
+        is_full = _reach(before, after) >= full
+        after.runs_on = after.gap <= spacing and (is_full or _breaks_off(before, after))
+
+
+def _breaks_off(line: Line, following: Line) -> bool:
+    return (
+        following.text.lstrip("> ")[:1].islower()
+        and (line.text[-1].isalpha() or line.text[-1] in ",-")
+        and len(line.text) <= _MAX_WIDTH
+    )
 
 
 def _reach(line: Line, following: Line) -> int:
