@@ -10,7 +10,7 @@ from tests.prose.essays import KITCHEN, LIBRARY, PASSAGE, SPANISH, TIDES, read
 
 RANDOM = random.Random(0)
 CHINESE = "我们学校的图书馆虽然不大，但是每天都有很多学生来这里看书和做作业。"
-NOUNS = sorted({word for word in re.findall(r"[a-z]{6,}", LIBRARY + TIDES + KITCHEN)})
+NOUNS = sorted(set(re.findall(r"[a-z]{6,}", LIBRARY + TIDES + KITCHEN)))
 LEARNER = """i am agree with the school start more late
 becuase the student is very tire in the mornig
 my brother he wake up five oclock for take the bus

@@ -38,9 +38,9 @@ _PLAIN = {
 _GUILLEMET = re.compile(r"[«‹]\s?|\s?[»›]")
 
 
-def normalise(text: str) -> tuple[Mapped, list[Finding]]:
+def normalise(mapped: Mapped) -> tuple[Mapped, list[Finding]]:
     """Undo encodings and disguises, and report the disguises."""
-    mapped = Mapped.of(text).sub(_ENTITY, _entity).sub(_LINE_END, "\n")
+    mapped = mapped.sub(_ENTITY, _entity).sub(_LINE_END, "\n")
     if mapped.text.isascii():
         return remove_invisibles(mapped)
     mapped, invisible = remove_invisibles(mapped.sub(_MOJIBAKE, _repair))

@@ -10,8 +10,9 @@ from detectllm.text.prose.mapped import Span
 from detectllm.text.prose.wording import FUNCTION_WORDS, name_share, words
 
 # Without those that are also common words of another language.
-_ENGLISH = FUNCTION_WORDS - set(
-    ["a", "all", "also", "am", "an", "as", "at", "be", "by", "do", "even", "for", "go", "had", "has", "he", "her", "i", "in", "is", "me", "my", "no", "of", "on", "over", "so", "to", "us", "want", "was", "we", "will"]
+_ENGLISH = FUNCTION_WORDS - frozenset(
+    """a all also am an as at be by do even for go had has he her i in is me my no of on over so to
+    us want was we will""".split()  # noqa: SIM905
 )
 _SENTENCE = re.compile(r"""[^\s.!?。](?:[^.!?:。]{0,500}+(?:[.!?:。]++["')]*+|\S{0,50}+))""")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")

@@ -1,6 +1,7 @@
 """Code and tables that carry no mark."""
 
 import re
+from itertools import pairwise
 
 from detectllm.text.document import Role
 from detectllm.text.prose.blocks import Block
@@ -26,7 +27,7 @@ def mark_listings(blocks: list[Block], text: str) -> None:
                 block.role = Role.TABLE
     # Keywords and comments are ordinary words, so they count only next to plainer code.
     for order in (blocks, blocks[::-1]):
-        for neighbour, block in zip(order, order[1:], strict=False):
+        for neighbour, block in pairwise(order):
             if neighbour.role is Role.CODE and _is_statement(block):
                 block.role = Role.CODE
 

@@ -56,12 +56,12 @@ class Prose:
 
 def canonical(text: str) -> str:
     """Clean the characters and put them on one line, leaving nothing out."""
-    return tidy(normalise(text)[0]).text
+    return tidy(Mapped.of(text)).text
 
 
 def prepare(extracted: Extracted, prompt: str | None = None) -> Prose:
     """Find the student's own prose. What cannot be assessed has a `refusal`; nothing is raised."""
-    whole, findings = normalise(extracted.text)
+    whole, findings = normalise(Mapped.of(extracted.text))
     rest = Remainder(whole, whole.text)
     lines = split_lines(whole.text)
     blocks, markers = split_blocks(lines, _hints(extracted, whole))

@@ -18,7 +18,8 @@ _AUTHOR = re.compile(
     r"|[^.]{1,80}\.? \((?:\d{4}|n\.d\.)[^()]{0,20}\)\.|[—–-]{1,3}\."
 )
 _AUTHOR_DATE = re.compile(
-    rf"(?:{_SURNAME}, (?:[A-Z]\.[ -]?){{1,4}},? ?(?:& |and |et al\. )?){{1,20}}\(\d{{4}}[^()]{{0,20}}\)\."
+    rf"(?:{_SURNAME}, (?:[A-Z]\.[ -]?){{1,4}},? ?(?:& |and |et al\. )?){{1,20}}"
+    rf"\(\d{{4}}[^()]{{0,20}}\)\."
 )
 _PUBLISHED = re.compile(r"\b(?:1[5-9]|20)\d\d|https?:|www\.|doi|n\.d\.|\b(?:Print|Web|Ibid)\.")
 _CAPTION = re.compile(

@@ -2,6 +2,7 @@
 
 import re
 
+from detectllm.text.prose.characters import normalise
 from detectllm.text.prose.mapped import Mapped, Replacement
 from detectllm.text.prose.quote_marks import single_pairs
 
@@ -46,9 +47,10 @@ _MAX_PASSES = 10
 
 def tidy(mapped: Mapped) -> Mapped:
     """Repeat until nothing changes, since taking out one mark can uncover another."""
-    mapped = _squeeze(mapped.rewritten(mapped.text.replace("\n", " ").replace("\t", " ")))
     for _ in range(_MAX_PASSES):
         before = mapped.text
+        mapped, _findings = normalise(mapped)
+        mapped = _squeeze(mapped.rewritten(mapped.text.replace("\n", " ").replace("\t", " ")))
         for rules in _RULES:
             for pattern, new in rules:
                 mapped = mapped.sub(pattern, new)

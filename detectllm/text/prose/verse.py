@@ -1,6 +1,7 @@
 """Verse, told apart from wrapped prose and from prose written a sentence to a line."""
 
 import re
+from itertools import pairwise
 from statistics import fmean as mean
 from statistics import median
 
@@ -35,7 +36,7 @@ def _is_filled(lines: list[Line]) -> bool:
     width = sorted(line.indent + len(line.text) for line in lines)[len(lines) * 9 // 10]
     filled = [
         line.indent + len(line.text) + 1 + len(after.text.split()[0]) >= 0.85 * width
-        for line, after in zip(lines, lines[1:], strict=False)
+        for line, after in pairwise(lines)
         if not ends_sentence(line.text)
     ]
     return bool(filled) and mean(filled) >= 0.75
