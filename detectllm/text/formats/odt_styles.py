@@ -55,10 +55,11 @@ def _own(style: Element) -> dict[str, Any]:
             changes["hidden"] = value == "none"
         elif name == "color":
             changes["white"] = is_white_hex(value)
-        elif (
-            name == "background-color" and value != "transparent" and not is_white_hex(value)
-        ) or (name == "fill" and value != "none" and not is_white_hex(given.get("fill-color", ""))):
-            changes["shaded"] = True
+    paints = [given.get("background-color", "transparent")]
+    if given.get("fill", "none") != "none":
+        paints.append(given.get("fill-color", ""))
+    if any(paint != "transparent" and not is_white_hex(paint) for paint in paints):
+        changes["shaded"] = True
     if given.get("use-window-font-color") == "true":
         changes["white"] = False
     return changes

@@ -13,12 +13,12 @@ from detectllm.text.formats import refusals
 from detectllm.text.formats.assemble import assemble
 from detectllm.text.formats.flow import Paragraph, Run
 from detectllm.text.formats.pdf.furniture import remove_furniture
+from detectllm.text.formats.pdf.joins import Joiner
 from detectllm.text.formats.pdf.layout import Line, Page, measure_body
 from detectllm.text.formats.pdf.notes import take_notes
 from detectllm.text.formats.pdf.page import read_page
 from detectllm.text.formats.pdf.paragraphs import Splitter
 from detectllm.text.formats.pdf.tables import mark_tables
-from detectllm.text.formats.pdf.words import Joiner
 from detectllm.text.formats.style import Style
 from detectllm.text.formats.visible import BULLETS
 from detectllm.text.refusal import Reason, Refusal

@@ -1,7 +1,7 @@
 """Running heads, footers and page numbers."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 
 from detectllm.text.formats.pdf.layout import Body, Line, Page
@@ -22,13 +22,11 @@ _VARYING = re.compile(r"[\d\s]+")
 
 def remove_furniture(pages: list[Page], body: Body) -> None:
     edges = [(page, rows) for page in pages if page.lines for rows in _edges(page)]
-    seen = Counter(
-        key
-        for page, rows in edges
-        for row in rows[:_MOST_ROWS]
-        if _in_band(row, page)
-        for key in _keys(row)
-    )
+    seen: dict[tuple[str, int], set[int]] = defaultdict(set)
+    for page, rows in edges:
+        for row in rows[:_MOST_ROWS]:
+            for key in _keys(row) if _in_band(row, page) else ():
+                seen[key].add(row[0].page)
     unwanted: set[Line] = set()
     for page, rows in edges:
         # A block of rows goes if it stands apart from the text; a row in the text, only by itself.
@@ -38,7 +36,7 @@ def remove_furniture(pages: list[Page], body: Body) -> None:
                 break
             inner = rows[depth + 1] if depth + 1 < len(rows) else None
             gap = abs(inner[0].y - row[0].y) / body.pitch if inner else _FAR_APART
-            repeats = max(seen[key] for key in _keys(row))
+            repeats = max((len(seen[key]) for key in _keys(row)), default=1)
             usual = repeats >= max(2, len(pages) / 3)
             if _is_marked(row) or (usual and not _is_full(row, body)):
                 unwanted.update(pending, row)
@@ -75,7 +73,7 @@ def _in_band(row: Row, page: Page) -> bool:
 def _keys(row: Row) -> set[tuple[str, int]]:
     """What rows on two pages share if they say the same, but for numbers, at about one height."""
     if _opens_with_mark(row):  # "Ibid., 12." may well end several pages
-        return {(str(id(row[0])), 0)}
+        return set()
     text = _VARYING.sub("", "".join(line.text for line in row))
     return {(text, round(row[0].y / 2) + step) for step in (0, 1)}
 

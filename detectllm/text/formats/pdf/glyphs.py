@@ -11,6 +11,7 @@ from typing import Any
 import pypdfium2.raw as pdfium
 
 from detectllm.text.formats.pdf.drawing import View, fill_is_blank
+from detectllm.text.formats.pdf.layout import HYPHENS, Box
 from detectllm.text.formats.style import Style, is_monospaced
 
 WIDE_GAP = 1.0  # ems
@@ -22,6 +23,8 @@ _SUBSET_TAG = re.compile(r"^[A-Z]{6}\+")
 # TeX draws an accent and then, under it, the letter.
 _ACCENTS = dict(zip("´`¨ˆ˜˚ˇ¸", "\u0301\u0300\u0308\u0302\u0303\u030a\u030c\u0327", strict=True))
 _DIRECTION_SAMPLES = 15
+_WORD_GAP = 0.2  # ems
+_LIFT = 0.25  # ems
 _SKEW = 0.1  # of a quarter turn
 
 
@@ -34,6 +37,8 @@ class Span:
     style: Style
     spaced: bool  # the file has a space before it, and not only a gap
     source: Any  # PDFium's text object
+    hyphens_apart: int = 0  # hyphens after a letter that begin a text object
+    ends_apart: bool = False  # the last glyph is one of them
 
 
 def direction(text_page: Any) -> int:
@@ -68,7 +73,7 @@ def read_spans(text_page: Any, view: View) -> list[Span]:
         item = pdfium.FPDFText_GetTextObject(text_page, index)
         if starts := bytes(item) != source:
             source = bytes(item)
-            style, y = styles.at(index, item)
+            style, y = styles.at(index, item, glyph)
         if style is None:
             continue
         pdfium.FPDFText_GetLooseCharBox(text_page, index, rect)
@@ -76,11 +81,7 @@ def read_spans(text_page: Any, view: View) -> list[Span]:
             left, _, right, _ = view.box(rect.left, rect.bottom, rect.right, rect.top)
         else:
             left, right = rect.left - view.bounds[0], rect.right - view.bounds[0]
-        if (
-            span
-            and span.text[-1] in _ACCENTS
-            and span.right - style.size < left < span.right - style.size / 4
-        ):
+        if span and span.text[-1] in _ACCENTS and _lies_under(span, left):
             accented = glyph.replace("ı", "i") + _ACCENTS[span.text[-1]]
             span.text, span.right = span.text[:-1] + unicodedata.normalize("NFC", accented), right
         elif (
@@ -88,10 +89,14 @@ def read_spans(text_page: Any, view: View) -> list[Span]:
             and left - span.right < WIDE_GAP * style.size
             and not (starts and (style != span.style or abs(y - span.y) > 0.1 or right < span.left))
         ):
+            span.ends_apart = starts and glyph in HYPHENS and not space
+            span.hyphens_apart += span.ends_apart
             span.text += space + glyph
             span.right = right
         else:
-            span = Span(space + glyph, left, right, y, style, spaced, item)
+            # After a raised mark PDFium may report a line break, and not the space that is there.
+            apart = span and left - span.right > _WORD_GAP * style.size
+            span = Span((" " if apart else space) + glyph, left, right, y, style, spaced, item)
             spans.append(span)
         space, spaced = "", False
     return spans
@@ -106,6 +111,10 @@ def is_artifact(span: Span) -> bool:
         if bytes(name).startswith("Artifact".encode("utf-16-le")):
             return True
     return False
+
+
+def _lies_under(accent: Span, left: float) -> bool:
+    return accent.style.size / 4 < accent.right - left < accent.style.size
 
 
 def _unusual(code: int) -> str:
@@ -123,7 +132,7 @@ class _Styles:
         self._fonts: dict[bytes, tuple[bool, bool]] = {}
         self._matrix, self._x, self._y = pdfium.FS_MATRIX(), c_double(), c_double()
 
-    def at(self, index: int, item: Any) -> tuple[Style | None, float]:
+    def at(self, index: int, item: Any, glyph: str) -> tuple[Style | None, float]:
         """The style and the baseline of the text object whose first glyph is at `index`."""
         text_page, matrix = self._text_page, self._matrix
         pdfium.FPDFText_GetMatrix(text_page, index, matrix)
@@ -146,11 +155,17 @@ class _Styles:
             white=mode == pdfium.FPDF_TEXTRENDERMODE_FILL and fill_is_blank(item),
         )
         if style.absent and not style.hidden:  # a bitmap font's size says nothing of its glyphs'
-            edges = [c_double() for _ in range(4)]
-            pdfium.FPDFText_GetCharBox(text_page, index, *edges)
-            if not Style(size=edges[3].value - edges[2].value).absent:
+            ink = self._ink(index)
+            if not Style(size=ink.bottom - ink.top).absent:
                 style = style._replace(size=Style().size)
+        elif glyph.isdigit() and origin.top - self._ink(index).bottom > _LIFT * size:
+            style = style._replace(raised=True)  # a font's own superscript figures
         return style, origin.top
+
+    def _ink(self, index: int) -> Box:
+        left, right, bottom, top = (c_double() for _ in range(4))
+        pdfium.FPDFText_GetCharBox(self._text_page, index, left, right, bottom, top)
+        return self._view.box(left.value, bottom.value, right.value, top.value)
 
     def _font(self, index: int, item: Any) -> tuple[bool, bool]:
         key = bytes(pdfium.FPDFTextObj_GetFont(item))

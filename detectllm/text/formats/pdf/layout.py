@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from detectllm.text.formats.flow import Cell, Run
 
+HYPHENS = "\u2010\xad-"
+
 _SENTENCE_END = re.compile(r"[.!?:…][\"'”’)\]]*\Z")
 _SMALLER = 0.94
 _SINGLE_SPACING = 1.2
@@ -37,6 +39,8 @@ class Line:
     mono: bool
     artifact: bool  # the file itself says that this is no part of the text
     page: int
+    last_hyphen_apart: bool = False  # it ends with a hyphen that is drawn apart from its word
+    inner_hyphen_apart: bool = False
     bulleted: bool = False
     cell: Cell | None = None
 

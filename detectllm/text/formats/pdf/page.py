@@ -6,8 +6,16 @@ from typing import Any
 
 from detectllm.text.formats.flow import Run
 from detectllm.text.formats.pdf.drawing import Drawing, View, read_drawing
-from detectllm.text.formats.pdf.glyphs import WIDE_GAP, Span, direction, is_artifact, read_spans
+from detectllm.text.formats.pdf.glyphs import (
+    UNKNOWN,
+    WIDE_GAP,
+    Span,
+    direction,
+    is_artifact,
+    read_spans,
+)
 from detectllm.text.formats.pdf.layout import Box, Line, Page
+from detectllm.text.formats.pdf.ligatures import expand_ligatures
 from detectllm.text.formats.visible import LIST_MARKER
 
 _MARKER = re.compile(rf"\s*({LIST_MARKER}|\d{{1,3}})")
@@ -77,10 +85,10 @@ def _follows(row: list[Span], span: Span) -> bool:
     gap = span.left - last.right
     if abs(span.y - last.y) > 0.6 * em or span.right < row[0].left:
         return False
-    if len(row) == 1 and _MARKER.fullmatch(last.text) and not span.text.strip()[0].isdigit():
-        if 0.4 * em < gap < _MARKER_GAP * em:
-            span.text = "\t" + span.text.lstrip()
-            return True
+    after_marker = len(row) == 1 and _MARKER.fullmatch(last.text)
+    if after_marker and 0.4 * em < gap < _MARKER_GAP * em and not span.text.strip()[0].isdigit():
+        span.text = "\t" + span.text.lstrip()
+        return True
     return gap < WIDE_GAP * em or (span.spaced and gap < 2 * _MARKER_GAP * em)
 
 
@@ -89,13 +97,18 @@ def _line(row: list[Span], page: int) -> Line:
     main = max(shown, key=lambda span: len(span.text.strip()) * span.style.size**3)
     size = main.style.size
     for span in shown:
-        if span.style.size < size and main.y - span.y > _RAISED * size:
-            span.style = span.style._replace(raised=True)
+        span.text = expand_ligatures(span.text)
+        lifted = span.style.size < size and main.y - span.y > _RAISED * size
+        raised = span is not main and (
+            lifted or (span.style.raised and span.text.strip().isdigit())
+        )
+        if raised != span.style.raised:
+            span.style = span.style._replace(raised=raised)
     level = [span for span in shown if not span.style.raised]
     row[0].text = row[0].text.lstrip()
     return Line(
         runs=[(span.text, span.style) for span in row],
-        text="".join(span.text for span in level).strip(),
+        text="".join(span.text for span in level).strip() or UNKNOWN,
         left=row[0].left,
         right=row[-1].right,
         y=main.y,
@@ -104,6 +117,8 @@ def _line(row: list[Span], page: int) -> Line:
         mono=all(span.style.mono for span in level),
         artifact=is_artifact(main),
         page=page,
+        last_hyphen_apart=row[-1].ends_apart,
+        inner_hyphen_apart=sum(span.hyphens_apart for span in row) > row[-1].ends_apart,
     )
 
 

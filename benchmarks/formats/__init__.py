@@ -1,0 +1,1 @@
+"""Checks of document reading that need real essays and real word processors."""
