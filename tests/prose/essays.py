@@ -51,6 +51,30 @@ SPANISH = (
     "comprendí que una comunidad no se construye con edificios, sino con el tiempo que las "
     "personas están dispuestas a regalar. Desde entonces intento hacer lo mismo en mi barrio."
 )
+POEM = """The harbour lights are burning low,
+The boats have all come in,
+And down the quay the women go
+To salt the catch and skin.
+
+My father mends his nets alone,
+His fingers split and slow;
+He hums a tune of weed and stone
+He learned so long ago.
+
+The tide goes out, the tide returns,
+It never asks us why,
+And still the little lantern burns
+Beneath the heavy sky.
+
+When I am old and cannot row,
+And gulls forget my name,
+The sea will come, the sea will go,
+And love me just the same.
+
+So leave the door upon the latch,
+And leave the kettle warm,
+For someone has to keep the watch
+And see us through the storm."""
 
 
 def read(*parts, prompt=None):

@@ -33,6 +33,12 @@ def test_text_copied_from_a_pdf_with_an_empty_line_after_every_line():
     assert read(wrap(essay, 50).replace("\n", "\n\n")).text == canonical(essay)
 
 
+def test_wrapping_twice_changes_nothing():
+    essay = f"{AWKWARD}\n\n{TIDES}"
+    for width in range(60, 100):
+        assert read(wrap(wrap(essay, width + 7), width)).left_out == (), width
+
+
 def test_a_sentence_to_a_line_changes_nothing():
     assert read(TIDES.replace(". ", ".\n")).text == canonical(TIDES)
 
@@ -52,6 +58,7 @@ def test_a_sentence_to_a_line_changes_nothing():
         ("a big deal", ["a **big** deal", "a _big_ deal", "a `big` deal", "a <u>big</u> deal"]),
         ("see this page.", ["see [this page](https://example.org/a_(b)).", "see this page.[^1]"]),
         ("see it.", ["see it <https://example.org>.", "see it (https://example.org/?a=1)."]),
+        ("It ended. Then", ["It ended.1 Then", "It ended.¹ Then", "<p>It ended.[1]</p><p>Then"]),
         ("costs $5 [sic]", ["costs \\$5 \\[sic\\]"]),
         (
             "Two: Eat. Sleep.",

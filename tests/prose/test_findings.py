@@ -47,6 +47,12 @@ def test_lookalikes_are_undone_and_reported(disguised, plain, words):
     assert found(disguised) == [("lookalike_letters", words)]
 
 
+def test_a_soft_hyphen_after_every_letter_is_reported():
+    prose = read("\xad".join(LIBRARY))
+    assert prose.text == canonical(LIBRARY)
+    assert [finding.kind for finding in prose.findings] == ["invisible_characters"]
+
+
 def test_the_extractors_findings_come_first():
     hidden = Finding("hidden_text", "Hidden text was not scored.", 1)
     prose = prepare(Extracted("a\u200bb", "docx", findings=(hidden,)))

@@ -3,7 +3,7 @@ import pytest
 from detectllm.text.document import Role
 from detectllm.text.prose import canonical
 from tests.prose.disguises import wrap
-from tests.prose.essays import KITCHEN, LIBRARY, PASSAGE, TIDES, left_out, read
+from tests.prose.essays import KITCHEN, LIBRARY, PASSAGE, POEM, TIDES, left_out, read
 
 BOTH = canonical(f"{LIBRARY} {TIDES}")
 APA = (
@@ -14,6 +14,12 @@ MLA = (
     "Lind, Tove. The Last Free Room. Harbour Press, 2004.\n"
     '---. "Why We Still Need to Sit Together." The Town Paper, 3 May 2011, p. 4.'
 )
+HARVARD = (
+    "Lind, T. (2004) The last free room: why we need to sit with each other. London: Harbour.\n"
+    "BBC (2020) 'Why are the libraries closing?' Available at: https://example.org\n"
+    "my history textbook"
+)
+IEEE = '[1] T. Lind, "On rooms," Civic Rev., vol. 3, 2004.\n[2] The town website, seen last week.'
 PYTHON = (
     "import math\n\ndef height(hour):\n    # twice a day\n    if hour < 0:\n        return None\n"
     "    return 2 * math.sin(hour)\n\nprint(height(3))"
@@ -53,7 +59,9 @@ def test_a_heading_is_left_out_however_it_is_written(heading, form):
         assert read(wrap(f"{LIBRARY}\n\n{written}\n\n{TIDES}", width)).text == BOTH, width
 
 
-@pytest.mark.parametrize("entries", [APA, MLA])
+@pytest.mark.parametrize(
+    "entries", [APA, MLA, HARVARD, IEEE], ids=["APA", "MLA", "Harvard", "IEEE"]
+)
 @pytest.mark.parametrize("heading", ["References", "## Works Cited", "**Bibliography:**"])
 def test_a_reference_list_is_left_out(heading, entries):
     expected = [(Role.HEADING, heading), (Role.REFERENCES, entries)]
@@ -69,6 +77,8 @@ def test_a_reference_list_is_left_out(heading, entries):
         (Role.TABLE, "Day | Height\n--- | ---\nfirst | 4.1\nsecond | 2.9"),
         (Role.TABLE, "Day\tHeight\nfirst day\t4.1\nsecond day\t2.9"),
         (Role.TABLE, "Day          Height\nfirst day    4.1\nsecond day   2.9"),
+        (Role.REFERENCES, MLA),
+        (Role.HEADING, "(254 words)"),
         (Role.CODE, PYTHON),
         (Role.CODE, JAVA),
         (Role.NOTE, "Figure 2. The height of the water on each of the two days."),
@@ -80,6 +90,16 @@ def test_a_reference_list_is_left_out(heading, entries):
 def test_unmarked_parts_are_recognised(role, part):
     assert left_out(LIBRARY, part, TIDES) == [(role, part)]
     assert read(LIBRARY, part, TIDES).text == read(LIBRARY, (role, part), TIDES).text == BOTH
+
+
+def test_a_reference_list_longer_than_the_essay_is_still_left_out():
+    entries = [APA.replace("2019", str(year)) for year in range(1980, 2020)]
+    prose = read(LIBRARY, "References", *entries)
+    assert (prose.text, prose.findings) == (canonical(LIBRARY), ())
+
+
+def test_quoted_verse_is_left_out():
+    assert left_out(f"{LIBRARY} The poet writes:", POEM, TIDES) == [(Role.QUOTATION, POEM)]
 
 
 def test_fenced_code_is_left_out():

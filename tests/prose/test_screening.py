@@ -6,7 +6,7 @@ import pytest
 
 from detectllm.text.prose import MIN_WORDS, canonical
 from detectllm.text.refusal import Reason
-from tests.prose.essays import KITCHEN, LIBRARY, PASSAGE, SPANISH, TIDES, read
+from tests.prose.essays import KITCHEN, LIBRARY, PASSAGE, POEM, SPANISH, TIDES, read
 
 RANDOM = random.Random(0)
 CHINESE = "我们学校的图书馆虽然不大，但是每天都有很多学生来这里看书和做作业。"
@@ -25,30 +25,6 @@ also the street is dark and is danger for walk
 my mother she is worry every days
 for this reasons i think the principal must to change the hour
 thank you for read my opinion"""
-POEM = """The harbour lights are burning low,
-The boats have all come in,
-And down the quay the women go
-To salt the catch and skin.
-
-My father mends his nets alone,
-His fingers split and slow;
-He hums a tune of weed and stone
-He learned so long ago.
-
-The tide goes out, the tide returns,
-It never asks us why,
-And still the little lantern burns
-Beneath the heavy sky.
-
-When I am old and cannot row,
-And gulls forget my name,
-The sea will come, the sea will go,
-And love me just the same.
-
-So leave the door upon the latch,
-And leave the kettle warm,
-For someone has to keep the watch
-And see us through the storm."""
 
 
 def reason(text):
@@ -63,10 +39,11 @@ def reason(text):
         LEARNER.replace("\n", " "),
         LEARNER.replace("\n", "\n\n"),
         "\n".join(line.capitalize() for line in LEARNER.split("\n")),
+        KITCHEN.replace(". ", "\n").replace(".", ""),
         LIBRARY.upper(),
         LIBRARY.title(),
     ],
-    ids=["lines", "run on", "paragraphs", "capitals", "shouted", "title case"],
+    ids=["lines", "run on", "paragraphs", "capitals", "no stops", "shouted", "title case"],
 )
 def test_learners_are_assessed_on_every_word(text):
     prose = read(text)

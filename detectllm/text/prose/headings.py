@@ -10,7 +10,7 @@ from detectllm.text.prose.wording import ends_sentence, is_title_case, name_shar
 _LABEL = re.compile(
     r"(?:(?:essay|student|course|due|full|module) )?(?:title|name|author|student|id|number|course"
     r"|code|class|module|subject|date|period|teacher|instructor|professor|tutor|assignment|topic"
-    r"|word count|words|keywords|running head|submitted (?:by|to)) ?:",
+    r"|word count|words|keywords|running head|submitted (?:by|to)) ?:|[(\[]?[\d,]+ words[)\]]?$",
     re.IGNORECASE,
 )
 _PREAMBLE = re.compile(
@@ -27,9 +27,7 @@ _LIST_LENGTH = 3
 
 def mark_headings(blocks: list[Block]) -> None:
     """Set the role of every title and heading among the blocks that are still prose."""
-    # Some learners write a sentence to a line with no full stop, and so do poets.
-    loose = sum(b.size for b in blocks if b.size <= _MAX_WORDS and not ends_sentence(b.text))
-    is_broken_up = loose > max(sum(block.size for block in blocks) / 3, _MAX_TITLE_CASE_WORDS)
+    is_broken_up = _is_broken_up(blocks)
     is_first = True
     for i, block in enumerate(blocks):
         may_be = block.role is Role.PROSE and (block.size > 1 or not is_broken_up)
@@ -41,6 +39,15 @@ def mark_headings(blocks: list[Block]) -> None:
     _mark_title_block(blocks)
 
 
+def _is_broken_up(blocks: list[Block]) -> bool:
+    """Some learners write a sentence to a line with no full stop, and so do poets."""
+    sizes = [b.size for b in blocks if b.role is Role.PROSE and not ends_sentence(b.text)]
+    total = sum(block.size for block in blocks)
+    short = sum(size for size in sizes if size <= _MAX_WORDS)
+    is_habit = len(sizes) >= 5 and sum(sizes) > 2 * total / 3
+    return is_habit or short > max(total / 3, _MAX_TITLE_CASE_WORDS)
+
+
 def _mark_fragments(blocks: list[Block]) -> None:
     """Headings in sentence case differ from list items only by the company they keep."""
     runs = [(is_fragment, list(run)) for is_fragment, run in groupby(blocks, _is_fragment)]
@@ -50,7 +57,10 @@ def _mark_fragments(blocks: list[Block]) -> None:
             is_top &= all(block.role is not Role.PROSE for block in run)
             continue
         is_list = not is_top and (len(run) >= _LIST_LENGTH or _leads_on(runs[i - 1][1][-1]))
-        if not is_list and not runs[i + 1][1][0].text[0].islower():
+        after = runs[i + 1][1][0]
+        # Text wrapped twice has short lines in the middle of its sentences.
+        is_cut = len(run[-1].lines) > 1 and after.lines[0].gap == 1
+        if not (is_list or is_cut or after.text[0].islower()):
             for block in run:
                 block.role = Role.HEADING
 
@@ -80,7 +90,8 @@ def _is_open_ended(text: str) -> bool:
 
 def _is_heading(block: Block, following: list[Block], *, first: bool) -> bool:
     text = block.text
-    if block.size > _MAX_TITLE_CASE_WORDS or len(text) > 10 * _MAX_TITLE_CASE_WORDS:
+    longest = _MAX_WORDS if text.isupper() else _MAX_TITLE_CASE_WORDS
+    if block.size > longest or len(text) > 10 * _MAX_TITLE_CASE_WORDS:
         return False
     if _LABEL.match(text) and (block.size <= _MAX_WORDS or is_title_case(text)):
         return True
@@ -90,7 +101,7 @@ def _is_heading(block: Block, following: list[Block], *, first: bool) -> bool:
         if _is_open_ended(text) or text.endswith(":"):
             return True
         if text.endswith(("?", "!")) and text[0].isalnum():
-            return first or (block.size > 2 and not text.isupper())
+            return block.size > 1 if first else block.size > 2 and not text.isupper()
         return first and bool(following) and block.size > 1 and text.endswith(".")
     if not following or not text[0].isupper() or _STOP_INSIDE.search(text):
         return False
@@ -100,7 +111,9 @@ def _is_heading(block: Block, following: list[Block], *, first: bool) -> bool:
 
 
 def _is_paragraph(block: Block) -> bool:
-    return block.size >= 40 and bool(_STOP_INSIDE.search(block.text))
+    return (
+        block.size >= 40 and not block.text[0].islower() and bool(_STOP_INSIDE.search(block.text))
+    )
 
 
 def _mark_title_block(blocks: list[Block]) -> None:

@@ -12,7 +12,7 @@ _ZERO_WIDTH = (
 # Byte-order marks, direction marks and controls: software leaves them between words.
 _STRAY = "\ufeff\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\x00-\x08\x0e-\x1f\x7f-\x9f"
 _SOFT_HYPHEN = "\xad"
-_RUN = re.compile(f"[{_ZERO_WIDTH}{_STRAY}{_SOFT_HYPHEN}]+(?:(?<={_SOFT_HYPHEN})\n)?")
+_RUN = re.compile(f"[{_ZERO_WIDTH}{_STRAY}{_SOFT_HYPHEN}]+(?:(?<=[a-z]{_SOFT_HYPHEN})\n(?=[a-z]))?")
 _HAS_ZERO_WIDTH = re.compile(f"[{_ZERO_WIDTH}]")
 # Emoji, and scripts such as Persian or Hindi, are spelled with joiners and selectors.
 _NEEDS_JOINERS = re.compile(
@@ -31,12 +31,14 @@ def remove_invisibles(mapped: Mapped) -> tuple[Mapped, list[Finding]]:
         f"Invisible characters were found in the text ({count:,}) and removed before scoring. "
         "They can be put in to mislead detectors, but also come with text copied from the web."
     )
-    return cleaned, [Finding("invisible_characters", message, count, mapped.finding_spans(hidden))]
+    return cleaned, [Finding("invisible_characters", message, count, mapped.trace(hidden))]
 
 
 def _is_suspect(run: re.Match[str]) -> bool:
     start, end = run.span()
     around = run.string[max(start - 1, 0) : start] + run.string[end : end + 1]
-    if _NEEDS_JOINERS.search(around) or not run[0].strip(_SOFT_HYPHEN + "\n"):
+    if _NEEDS_JOINERS.search(around):
         return False
+    if not run[0].strip(_SOFT_HYPHEN + "\n"):  # hyphenation breaks at syllables, not at each letter
+        return run.string[end + 1 : end + 4 : 2] == 2 * _SOFT_HYPHEN
     return bool(_HAS_ZERO_WIDTH.search(run[0])) or (len(around) == 2 and around.isalpha())

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from detectllm.text.document import Role
 from detectllm.text.prose.blocks import Block
-from detectllm.text.prose.wording import code_share, ends_sentence
+from detectllm.text.prose.wording import code_share, ends_sentence, function_share, words
 
 _STATEMENT = re.compile(
     r"(?:import|from|def|class|return|if|elif|else|for|while|try|except|with|print|end|break|pass"
@@ -33,8 +33,12 @@ def mark_listings(blocks: list[Block], text: str) -> None:
 
 
 def _is_code(text: str) -> bool:
+    if not _SYNTAX.search(text) or code_share(text) < 0.25:
+        return False
+    tokens = [word for word in words(text) if len(word) > 1]  # "a" and "i" are variables too
+    is_english = len(tokens) >= 10 and function_share(tokens) >= 0.4
     is_mostly_ascii = len(text.encode()) < 1.5 * len(text)
-    return is_mostly_ascii and bool(_SYNTAX.search(text)) and code_share(text) >= 0.25
+    return is_mostly_ascii and not is_english
 
 
 def _is_statement(block: Block) -> bool:

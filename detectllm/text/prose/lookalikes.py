@@ -50,7 +50,7 @@ def fold_lookalikes(mapped: Mapped) -> tuple[Mapped, list[Finding]]:
         f"Words with look-alike letters from other alphabets were found ({len(disguised):,}) and "
         "restored before scoring. Such letters are a known way to mislead detectors."
     )
-    spans = mapped.finding_spans([matches[i].span() for i in sorted(disguised)])
+    spans = mapped.trace([matches[i].span() for i in sorted(disguised)])
     return mapped.edit(letters), [Finding("lookalike_letters", message, len(spans), spans)]
 
 

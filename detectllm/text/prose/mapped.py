@@ -74,7 +74,8 @@ class Mapped:
         first, last = self.source_spans(start, end)
         return int(first), int(last)
 
-    def finding_spans(self, spans: list[Span]) -> tuple[Span, ...]:
+    def trace(self, spans: list[Span]) -> tuple[Span, ...]:
+        """`source_spans` for a list of ranges."""
         starts, ends = self.source_spans([s for s, _ in spans], [e for _, e in spans])
         return tuple(zip(starts.tolist(), ends.tolist(), strict=True))
 

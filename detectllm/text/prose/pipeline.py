@@ -124,4 +124,4 @@ def _leave_out_structure(rest: Remainder, blocks: list[Block]) -> list[Span]:
 def _finding(kind: str, spans: list[Span], whole: Mapped) -> list[Finding]:
     if not spans:
         return []
-    return [Finding(kind, _MESSAGES[kind], len(spans), whole.finding_spans(sorted(spans)))]
+    return [Finding(kind, _MESSAGES[kind], len(spans), whole.trace(sorted(spans)))]

@@ -41,7 +41,7 @@ class Remainder:
             else:
                 start = max(start, done)
             joined.append(Stretch(start, stretch.end, stretch.role))
-        spans = self.whole.finding_spans([(s.start, s.end) for s in joined])
+        spans = self.whole.trace([(s.start, s.end) for s in joined])
         floors = [0, *(end for _, end in spans)]
         return tuple(
             Stretch(max(start, floor), end, stretch.role)

@@ -8,7 +8,8 @@ from detectllm.text.prose.blocks import Block
 from detectllm.text.prose.headings import mark_headings
 from detectllm.text.prose.listings import mark_listings
 from detectllm.text.prose.quotations import CITATION, LONG
-from detectllm.text.prose.references import mark_references
+from detectllm.text.prose.references import is_reference_list, mark_references
+from detectllm.text.prose.verse import is_verse
 from detectllm.text.prose.wording import ends_sentence, reads_as_prose
 
 _NEVER_PARAGRAPHS = (Role.TITLE, Role.HEADING, Role.CODE, Role.TABLE)
@@ -23,6 +24,7 @@ def assign_roles(blocks: list[Block], text: str) -> tuple[int, list[Block]]:
     """Set each role. Return the words of prose set aside, and the blocks that were taken back."""
     restored = _follow_hints(blocks)
     _mark_block_quotations(blocks)
+    _mark_quoted_verse(blocks)
     restored += _restore(blocks)
     mark_references(blocks)
     mark_listings(blocks, text)
@@ -46,7 +48,8 @@ def _follow_hints(blocks: list[Block]) -> list[Block]:
 
 
 def _is_prose(run: list[Block]) -> bool:
-    return reads_as_prose(" ".join(block.text for block in run))
+    text = " ".join(block.text for block in run)
+    return reads_as_prose(text) and not (run[0].role is Role.REFERENCES and is_reference_list(text))
 
 
 def _restore(blocks: list[Block]) -> list[Block]:
@@ -81,6 +84,22 @@ def _mark_block_quotations(blocks: list[Block]) -> None:
         in_quotation = is_plain and (is_introduced or (in_quotation and is_inset))
         if in_quotation:
             block.role = Role.QUOTATION
+
+
+def _mark_quoted_verse(blocks: list[Block]) -> None:
+    before = None
+    for is_lines, group in groupby(blocks, _is_short_lines):
+        run = list(group)
+        is_introduced = is_lines and before and before.text.endswith(":")
+        if is_introduced and is_verse([line for b in run for line in b.lines], min_lines=4):
+            for block in run:
+                block.role = Role.QUOTATION
+        before = run[-1]
+
+
+def _is_short_lines(block: Block) -> bool:
+    is_plain = block.role is Role.PROSE and not block.item and not block.text.endswith(":")
+    return is_plain and all(len(line.text) < 70 and line.text[0].isupper() for line in block.lines)
 
 
 def _margin(block: Block) -> int:

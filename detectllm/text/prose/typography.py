@@ -6,7 +6,9 @@ from detectllm.text.prose.characters import normalise
 from detectllm.text.prose.mapped import Mapped, Replacement
 from detectllm.text.prose.quote_marks import single_pairs
 
-_TAGS = "a|b|i|u|s|p|em|br|del|div|ins|sub|sup|mark|span|strong"
+_TAGS = "a|b|i|u|s|em|del|ins|sub|sup|code|mark|span|strong"
+_BLOCK_TAGS = "p|br|div|h[1-6]|[ou]l|li|table|thead|tbody|t[rdh]|caption|blockquote|pre"
+_ATTRIBUTES = "(?: [a-z]+=[^<>]{1,300})? ?/?"
 _TARGET = r"\((?:[^()]|\([^()]{0,200}\)){0,500}+\)"
 _ABBREVIATIONS = ("p", "pp", "no", "fig", "vol", "ch", "al", "eq", "art", "vs", "approx")
 _NOT_ABBREVIATED = "".join(rf"(?<!\b(?i:{word})\. )" for word in _ABBREVIATIONS)
@@ -19,8 +21,9 @@ _MARKUP: list[tuple[str, Replacement]] = [
     (r"\]\{\.[\w .-]{1,60}\}|\{[#.][a-z][\w .#-]{0,200}\}", ""),
     (r"\[\^[\w-]{1,30}\]|\[\d{1,3}(?:[,–-] ?\d{1,3}){0,20}\]|\^\d{1,3}\^", ""),
     (r"[¹²³⁰⁴-⁹](?:(?<=[.,;:!?\"].)|(?<=[a-z]{4}.))[¹²³⁰⁴-⁹]*", ""),  # footnote marks, not m²
-    (r"<br ?/?>|<!-- ?-->", " "),
-    (rf"</?(?:{_TAGS})(?: [a-z]+=[^<>]{{1,300}})?>", ""),
+    (r"\d(?:(?<=[a-z]{4}\.\d)|(?<=[a-z]{4}\.\"\d))\d?(?= [A-Z]|$)", ""),  # no longer raised
+    (rf"</?(?:{_BLOCK_TAGS}){_ATTRIBUTES}>|<!-- ?-->", " "),
+    (rf"</?(?:{_TAGS}){_ATTRIBUTES}>", ""),
     (r"<https?://[^ <>]*>|https?://(?:[^ <>\"]*[\w/])?|www\.(?<!\w....)[^ <>\"]*[\w/]", ""),
     (r"`(?<=\w`)(?=(?:s|t|d|m|re|ve|ll)\b)", "'"),
     (r"``(?=[^`]{1,500}'')|''(?<!''')(?!')", '"'),

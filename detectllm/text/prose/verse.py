@@ -10,11 +10,10 @@ from detectllm.text.prose.wrapping import Line
 
 _RHYME = re.compile(r"[aeiouy]+[^aeiouy\W]*e?s?(?=\W*$)")
 _SUFFIXES = ("e", "es", "ed", "er", "ers", "ing", "ings", "ion", "ions", "y", "ies", "ent", "ents")
-_MIN_LINES = 10
 
 
-def is_verse(lines: list[Line]) -> bool:
-    if len(lines) < _MIN_LINES:
+def is_verse(lines: list[Line], min_lines: int = 10) -> bool:
+    if len(lines) < min_lines:
         return False
     sizes = [len(line.text.split()) for line in lines]
     if sum(size for size in sizes if size <= 14) < 0.8 * sum(sizes):

@@ -8,6 +8,8 @@ from statistics import median
 
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _FIRST_WORD = re.compile(r"\S{1,200}")
+_COMPARISON = re.compile(r"> ?[\d.]")
+_NEVER_LAST = (" a", " an", " the", " of", " and", " or")
 _MAX_WIDTH = 400
 
 
@@ -58,11 +60,10 @@ def _mark_wraps(lines: list[Line]) -> None:
 
 
 def _breaks_off(line: Line, following: Line) -> bool:
-    return (
-        following.text.lstrip("> ")[:1].islower()
-        and (line.text[-1].isalpha() or line.text[-1] in ",-")
-        and len(line.text) <= _MAX_WIDTH
-    )
+    if len(line.text) > _MAX_WIDTH or not (line.text[-1].isalpha() or line.text[-1] in ",-"):
+        return False
+    goes_on = following.text.lstrip("> ")[:1].islower() or _COMPARISON.match(following.text)
+    return bool(goes_on) or line.text.endswith(_NEVER_LAST)
 
 
 def _reach(line: Line, following: Line) -> int:
