@@ -1,0 +1,20 @@
+# One image for the portal, the workers and the commands.
+FROM python:3.11-slim
+
+COPY requirements.lock pyproject.toml README.md LICENSE /src/
+COPY detectllm /src/detectllm
+COPY migrations /src/migrations
+COPY web /src/web
+COPY worker /src/worker
+RUN --mount=type=cache,target=/root/.cache/pip \
+    pip install --constraint /src/requirements.lock /src
+
+RUN useradd --create-home --uid 10001 detectllm \
+    && install --directory --owner detectllm --mode 700 /data /models
+USER detectllm
+WORKDIR /home/detectllm
+
+# The score and perturb workers may share cores, so neither spins while it waits.
+ENV DETECTLLM_HOME=/data HF_HOME=/models OMP_WAIT_POLICY=PASSIVE
+EXPOSE 8000
+CMD ["gunicorn", "--config", "python:web.gunicorn", "--bind", "0.0.0.0:8000"]

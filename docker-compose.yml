@@ -1,0 +1,85 @@
+# See docs/install.md. The passwords have no defaults: they come from .env.
+name: detectllm
+
+x-app: &app
+  build: .
+  restart: unless-stopped
+  init: true
+  env_file:
+    - path: .env # any other DETECTLLM_* setting
+      required: false
+  environment:
+    DETECTLLM_DATABASE_URL: postgresql://detectllm:${POSTGRES_PASSWORD:?see docs/install.md}@postgres/detectllm
+    DETECTLLM_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/install.md}@redis:6379/0
+  depends_on:
+    migrate:
+      condition: service_completed_successfully
+    redis:
+      condition: service_healthy
+
+services:
+  postgres:
+    image: postgres:18
+    restart: unless-stopped
+    # An error's detail and statement can quote a student's text.
+    command: postgres -c log_error_verbosity=terse -c log_min_error_statement=panic
+    environment:
+      POSTGRES_USER: detectllm
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/install.md}
+    volumes:
+      - postgres:/var/lib/postgresql
+    healthcheck:
+      test: pg_isready --host 127.0.0.1 --username detectllm
+      interval: 5s
+      start_period: 1m
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    # Nothing is saved: lost messages are sent again from Postgres.
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?see docs/install.md}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/install.md}
+    healthcheck:
+      test: redis-cli ping | grep PONG
+      interval: 5s
+
+  migrate:
+    <<: *app
+    command: detectllm migrate
+    restart: "no"
+    depends_on:
+      postgres:
+        condition: service_healthy
+
+  web:
+    <<: *app
+    ports:
+      - 127.0.0.1:${DETECTLLM_PORT:-8000}:8000
+    volumes:
+      - home:/data # the secret key
+    healthcheck:
+      test: python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"
+      start_period: 30s
+
+  io:
+    <<: *app
+    command: celery -A worker worker -Q io -n io@%h
+
+  score:
+    <<: *app
+    command: celery -A worker worker -Q score -n score@%h
+    volumes:
+      - models:/models
+
+  perturb:
+    <<: *app
+    command: celery -A worker worker -Q perturb -n perturb@%h
+    cpu_shares: 128 # on shared cores, first passes win
+    volumes:
+      - models:/models
+
+volumes:
+  postgres:
+  home:
+  models:
