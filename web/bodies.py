@@ -32,6 +32,8 @@ def submission_limits() -> Iterator[None]:
 
 
 def draft_from_form(*ignored: str) -> Draft:
+    if request.content_length and not (request.form or request.files):
+        raise Invalid("The form cannot be parsed, or has no fields.", code="malformed")
     if set(request.files) - {"file"} or request.form.get("file"):
         raise Invalid("Send each file as a multipart part named `file`, with a file name.")
     fields = {}

@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from celery import bootsteps
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from celery.signals import setup_logging
 
 from detectllm.services import logs
@@ -16,6 +16,7 @@ from worker.runtime import Runtime
 from worker.upkeep import Upkeep
 
 warnings.simplefilter("ignore", SecurityWarning)  # about pickle as root; messages are JSON
+warnings.simplefilter("ignore", CPendingDeprecationWarning)  # eight lines at each lost connection
 
 with exit_on_setup_error():
     context = Context(Settings.load(), redis_timeout=5)

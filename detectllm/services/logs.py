@@ -4,13 +4,16 @@ import logging
 import traceback
 from typing import Any
 
+from redis import RedisError
+
 
 class Discreet(logging.Formatter):
     """Shows where an exception arose and its type. Its message could quote a document."""
 
     def formatException(self, ei: Any) -> str:
-        kind, _, trace = ei
-        return "".join(traceback.format_tb(trace)) + f"{kind.__module__}.{kind.__qualname__}"
+        kind, error, trace = ei
+        frames = [] if isinstance(error, RedisError) else traceback.format_tb(trace)  # an outage
+        return "".join(frames) + f"{kind.__module__}.{kind.__qualname__}"
 
 
 def configure(part: str, level: int = logging.WARNING) -> None:
