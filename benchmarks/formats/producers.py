@@ -30,7 +30,7 @@ def save(kind: str, essays: Essays, folder: Path) -> dict[str, Path]:
     return files
 
 
-def _run(*command: str | Path, text: str | None = None) -> None:
+def run(*command: str | Path, text: str | None = None) -> None:
     subprocess.run(command, input=text, encoding="utf-8", check=True, capture_output=True)
 
 
@@ -48,22 +48,33 @@ def _libreoffice(to: str, layout: str, essays: Essays, folder: Path, revised: bo
         files = _write(
             essays, scratch, "fodt", partial(sources.writer, layout=layout, revised=revised)
         )
-        profile = f"-env:UserInstallation=file://{scratch}/profile"
-        _run("soffice", profile, "--headless", "--convert-to", to, "--outdir", folder, *files)
+        convert(files, to, folder)
+
+
+def convert(files: list[Path], to: str, folder: Path) -> None:
+    """Opens the files in LibreOffice and saves them in another format."""
+    with tempfile.TemporaryDirectory() as profile:
+        own_profile = f"-env:UserInstallation=file://{profile}"
+        run("soffice", own_profile, "--headless", "--convert-to", to, "--outdir", folder, *files)
+
+
+def print_page(page: Path, pdf: Path) -> None:
+    """Prints from Chromium, with the date, title, address and page number that it adds."""
+    with tempfile.TemporaryDirectory() as profile:
+        run(*_CHROMIUM, f"--user-data-dir={profile}", f"--print-to-pdf={pdf}", page)
 
 
 def _pandoc(suffix: str, essays: Essays, folder: Path) -> None:
     for name, paragraphs in essays.items():
         options = ("--from=html", "--standalone", "--metadata=title:", "--metadata=pagetitle:Essay")
         output = folder / f"{name}.{suffix}"
-        _run("pandoc", *options, "--output", output, text=sources.web_page(paragraphs))
+        run("pandoc", *options, "--output", output, text=sources.web_page(paragraphs))
 
 
 def _chromium(css: str, essays: Essays, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for file in _write(essays, scratch, "html", partial(sources.web_page, css=css)):
-            output = f"--print-to-pdf={folder / file.stem}.pdf"
-            _run(*_CHROMIUM, f"--user-data-dir={scratch}/profile", output, file)
+            print_page(file, folder / f"{file.stem}.pdf")
 
 
 def _typst(essays: Essays, folder: Path) -> None:

@@ -85,8 +85,8 @@ def apply(css: Declarations, outer: Style) -> Style:
     backgrounds = (css.get(f"background{kind}", "") for kind in ("", "-color", "-image"))
     if any(paint not in _NO_BACKGROUND and not _is_colourless(paint) for paint in backgrounds):
         changes["shaded"] = True
-    if _is_hidden(css):
-        changes["hidden"] = True
+    if css.get("visibility") in ("hidden", "collapse", "visible"):
+        changes["hidden"] = css["visibility"] != "visible"
     if css.get("display") == "block":
         changes["indent"] = (
             outer.indent + _length(css, "margin-left") + _length(css, "padding-left")
@@ -95,10 +95,10 @@ def apply(css: Declarations, outer: Style) -> Style:
     return outer.but(changes)
 
 
-def _is_hidden(css: Declarations) -> bool:
+def is_removed(css: Declarations) -> bool:
+    """Whether an element is out of sight in a way that nothing inside it can undo."""
     return (
         css.get("display") == "none"
-        or css.get("visibility") in ("hidden", "collapse")
         or css.get("mso-hide") == "all"
         or points(css.get("opacity", "")) == 0
         or any(

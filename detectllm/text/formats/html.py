@@ -54,11 +54,17 @@ class _Walker:
         # A style sheet in another file may paint the page any colour.
         page = Style(shaded=self._root.find(".//link[@rel='stylesheet']") is not None)
         root = cssselect2.ElementWrapper.from_html_root(self._root)
-        self._element(root, page, page, preformatted=False)
+        self._element(root, page, page)
         return self._flow
 
     def _element(
-        self, element: cssselect2.ElementWrapper, outer: Style, block: Style, *, preformatted: bool
+        self,
+        element: cssselect2.ElementWrapper,
+        outer: Style,
+        block: Style,
+        *,
+        preformatted: bool = False,
+        removed: bool = False,
     ) -> None:
         node, flow = element.etree_element, self._flow
         declarations = self._cascade.declarations(element)
@@ -67,6 +73,8 @@ class _Walker:
         if declarations.get("role") == "unread" or declarations.get("mso-list") == "ignore":
             return
         style = css.apply(declarations, outer)
+        if removed := removed or css.is_removed(declarations):
+            style = style._replace(hidden=True)
         if node.tag in ("li", "dd") or declarations.get("mso-list", "none") != "none":
             style = style._replace(listed=True)
         if outer.role is Role.NOTE:
@@ -83,7 +91,7 @@ class _Walker:
             flow.add("\n", style)
         add(node.text, style)
         for child in element.iter_children():
-            self._element(child, style, block, preformatted=preformatted)
+            self._element(child, style, block, preformatted=preformatted, removed=removed)
             add(child.etree_element.tail, style)
 
         if is_block:

@@ -23,6 +23,7 @@ _START = (
 )
 # The child limits its own CPU time. This is for one that is stuck without using any.
 _WALL_SECONDS_PER_CPU_SECOND = 10
+_STUCK = -signal.SIGALRM
 _START_SECONDS = 120
 _CRASHES = {-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
 # PDFium aborts or traps when it is denied memory, and the kernel kills.
@@ -92,7 +93,7 @@ class Reader:
             self._child = None
 
     def _cause(self, status: int) -> Exception:
-        if status == -signal.SIGPROF:
+        if status in (-signal.SIGPROF, _STUCK):
             return refusals.too_complex(f"takes more than {self._seconds:g} seconds to read")
         if status in _EXHAUSTED:
             return refusals.too_complex(
@@ -117,11 +118,11 @@ class _Child:
             raise ReaderError(f"The document parser did not start: {error}") from error
         self._requests = cast(IO[bytes], self.process.stdin)
         self._replies = cast(IO[bytes], self.process.stdout)
+        self._expired = False
 
     def exchange(self, request: bytes | None, seconds: float) -> bytes | int:
         watchdog = threading.Timer(seconds, self._expire)
         watchdog.daemon = True
-        self._expired = False
         watchdog.start()
         try:
             if request is not None:
@@ -129,7 +130,7 @@ class _Child:
             return wire.receive(self._replies)
         except (EOFError, BrokenPipeError):
             status = self.process.wait()
-            return -signal.SIGPROF if self._expired else status
+            return _STUCK if self._expired else status
         finally:
             watchdog.cancel()
 

@@ -9,7 +9,7 @@ from detectllm.text.formats.flow import Cell, Paragraph, Run
 from detectllm.text.formats.plain import storable
 from detectllm.text.formats.style import Style
 
-BULLETS = "•·◦▪■□●○‣⁃➢➤✓\uf0a7\uf0b7\uf0d8\uf076\uf0fc"
+BULLETS = "•·◦▪■□●○‣⁃➢➤✓\x88\uf0a7\uf0b7\uf0d8\uf076\uf0fc"
 LIST_MARKER = rf"(?:[{BULLETS}o*–-]|\(?(?:\d{{1,3}}|[A-Za-z]|[ivx]{{2,4}})[.)])"
 
 _LEADING = re.compile(rf"\s*(?:{LIST_MARKER} ?\t\s*)?")

@@ -108,7 +108,7 @@ def _reflow(pages: list[Page]) -> list[Paragraph]:
     lines = _lines(pages)
     if not lines and not notes:
         return []
-    joiner = Joiner(lines + [line for note in notes for line in note])
+    joiner = Joiner(lines + [line for note in notes for line in note], body)
     paragraphs = [
         Paragraph(joiner.join(group), style, group[0].cell)
         for group, style in (Splitter(lines, body).paragraphs() if lines else ())

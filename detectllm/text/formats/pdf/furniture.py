@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from detectllm.text.document import Role
 from detectllm.text.formats.pdf.layout import Body, Line, Page
 
 Row = list[Line]
 
 _BAND = 0.17  # of the page's height, at its top and at its bottom
+_TOP_MARGIN = 60.0  # points
 _MOST_ROWS = 3
 _APART = 1.25  # times the pitch
 _FAR_APART = 2.5
@@ -17,6 +19,7 @@ _NUMBER = r"(\d{1,4}|[ivx]{1,5})"
 _PAGE_NUMBER = re.compile(
     rf"[-–—\[(| ]*((page|p\.) ?)?{_NUMBER}( ?(of|/) ?\d+)?[-–—\])| ]*(p ?a ?g ?e)?", re.IGNORECASE
 )
+_NUMBERED_NOTE = re.compile(r"\d{1,3}\.?\s?[A-Z]")
 _VARYING = re.compile(r"[\d\s]+")
 
 
@@ -50,6 +53,17 @@ def remove_furniture(pages: list[Page], body: Body) -> None:
                 break
     for page in pages:
         page.lines = [line for line in page.lines if line not in unwanted]
+    if unwanted and len(pages) == 1 and pages[0].lines:
+        # On a lone numbered page a running head looks just like a title, so it stays, as one.
+        top = next(_edges(pages[0]))[0]
+        if not (
+            _is_full(top, body)
+            or top[-1].ends_sentence
+            or top[-1].text.endswith(",")
+            or top[0].starts_lower
+        ):
+            for line in top:
+                line.role = Role.TITLE
 
 
 def _edges(page: Page) -> Iterator[list[Row]]:
@@ -100,7 +114,8 @@ def _looks_like_furniture(row: Row, inner: Row, gap: float, body: Body) -> bool:
     if _opens_with_mark(row) or first.size > body.size:
         return False
     if all(map(body.smaller, row)):
-        return gap > _APART and not last.ends_sentence
+        is_note = first.y > inner[0].y and _NUMBERED_NOTE.match(first.text)
+        return gap > _APART and not (last.ends_sentence or is_note)
     if _is_full(row, body):
         return bool(numbered) and gap > _FAR_APART
     if numbered and not first.starts_lower and not first.bold:
@@ -109,4 +124,4 @@ def _looks_like_furniture(row: Row, inner: Row, gap: float, body: Body) -> bool:
         return False
     if first.y > inner[0].y:
         return gap > _FAR_APART
-    return first.page > 0 and gap > _APART and inner[0].starts_lower
+    return first.page > 0 and gap > _APART and (inner[0].starts_lower or first.y < _TOP_MARGIN)

@@ -1,44 +1,37 @@
-"""Reads a page's glyphs from PDFium as spans: text in one style, with no wide gap in it."""
+"""Reads a page's glyphs from PDFium."""
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from ctypes import c_double, c_int, c_ulong, c_ushort, create_string_buffer
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 
 from detectllm.text.formats.pdf.drawing import View, fill_is_blank
-from detectllm.text.formats.pdf.layout import HYPHENS, Box
+from detectllm.text.formats.pdf.layout import Box
 from detectllm.text.formats.style import Style, is_monospaced
 
-WIDE_GAP = 1.0  # ems
 UNKNOWN = "\ufffd"
 
 _LINE_END_HYPHENS = {0x2: "-", 0xFFFE: "-"}  # as PDFium reports any hyphen that ends a line
 _BOLD = re.compile(r"bold|black|heavy|demi|cmbx|sfbx|-medi$", re.IGNORECASE)
 _SUBSET_TAG = re.compile(r"^[A-Z]{6}\+")
-# TeX draws an accent and then, under it, the letter.
-_ACCENTS = dict(zip("´`¨ˆ˜˚ˇ¸", "\u0301\u0300\u0308\u0302\u0303\u030a\u030c\u0327", strict=True))
 _DIRECTION_SAMPLES = 15
-_WORD_GAP = 0.2  # ems
 _LIFT = 0.25  # ems
 _SKEW = 0.1  # of a quarter turn
 
 
-@dataclass(slots=True)
-class Span:
+class Glyph(NamedTuple):
     text: str
     left: float
     right: float
     y: float
     style: Style
-    spaced: bool  # the file has a space before it, and not only a gap
+    space: str  # before it: one that is drawn, or a gap that PDFium takes for one
+    spaced: bool  # that space is drawn
+    starts: bool  # it is the first glyph of its source
     source: Any  # PDFium's text object
-    hyphens_apart: int = 0  # hyphens after a letter that begin a text object
-    ends_apart: bool = False  # the last glyph is one of them
 
 
 def direction(text_page: Any) -> int:
@@ -52,13 +45,12 @@ def direction(text_page: Any) -> int:
     return turns.most_common(1)[0][0]
 
 
-def read_spans(text_page: Any, view: View) -> list[Span]:
+def read_glyphs(text_page: Any, view: View) -> list[Glyph]:
     """Text at an angle to the rest, such as a watermark, is passed over."""
-    spans: list[Span] = []
+    glyphs: list[Glyph] = []
     styles = _Styles(text_page, view)
     rect = pdfium.FS_RECTF()
-    span: Span | None = None
-    source, space, spaced = b"", "", False
+    source, address, space, spaced = None, b"", "", False
     style: Style | None = None
     y = 0.0
     for index in range(pdfium.FPDFText_CountChars(text_page)):
@@ -71,8 +63,8 @@ def read_spans(text_page: Any, view: View) -> list[Span]:
             continue
         glyph = chr(code) if 0x20 < code < 0xFFFE else _unusual(code)
         item = pdfium.FPDFText_GetTextObject(text_page, index)
-        if starts := bytes(item) != source:
-            source = bytes(item)
+        if starts := bytes(item) != address:
+            source, address = item, bytes(item)
             style, y = styles.at(index, item, glyph)
         if style is None:
             continue
@@ -81,40 +73,20 @@ def read_spans(text_page: Any, view: View) -> list[Span]:
             left, _, right, _ = view.box(rect.left, rect.bottom, rect.right, rect.top)
         else:
             left, right = rect.left - view.bounds[0], rect.right - view.bounds[0]
-        if span and span.text[-1] in _ACCENTS and _lies_under(span, left):
-            accented = glyph.replace("ı", "i") + _ACCENTS[span.text[-1]]
-            span.text, span.right = span.text[:-1] + unicodedata.normalize("NFC", accented), right
-        elif (
-            span
-            and left - span.right < WIDE_GAP * style.size
-            and not (starts and (style != span.style or abs(y - span.y) > 0.1 or right < span.left))
-        ):
-            span.ends_apart = starts and glyph in HYPHENS and not space
-            span.hyphens_apart += span.ends_apart
-            span.text += space + glyph
-            span.right = right
-        else:
-            # After a raised mark PDFium may report a line break, and not the space that is there.
-            apart = span and left - span.right > _WORD_GAP * style.size
-            span = Span((" " if apart else space) + glyph, left, right, y, style, spaced, item)
-            spans.append(span)
+        glyphs.append(Glyph(glyph, left, right, y, style, space, spaced, starts, source))
         space, spaced = "", False
-    return spans
+    return glyphs
 
 
-def is_artifact(span: Span) -> bool:
-    """Whether a tagged PDF marks this as a running head, a page number or the like."""
+def is_artifact(source: Any) -> bool:
+    """Whether a tagged PDF marks a text object as a running head, a page number or the like."""
     name, length = (c_ushort * 16)(), c_ulong()
-    for index in range(pdfium.FPDFPageObj_CountMarks(span.source)):
-        mark = pdfium.FPDFPageObj_GetMark(span.source, index)
+    for index in range(pdfium.FPDFPageObj_CountMarks(source)):
+        mark = pdfium.FPDFPageObj_GetMark(source, index)
         pdfium.FPDFPageObjMark_GetName(mark, name, 32, length)
         if bytes(name).startswith("Artifact".encode("utf-16-le")):
             return True
     return False
-
-
-def _lies_under(accent: Span, left: float) -> bool:
-    return accent.style.size / 4 < accent.right - left < accent.style.size
 
 
 def _unusual(code: int) -> str:
@@ -160,7 +132,7 @@ class _Styles:
                 style = style._replace(size=Style().size)
         elif glyph.isdigit() and origin.top - self._ink(index).bottom > _LIFT * size:
             style = style._replace(raised=True)  # a font's own superscript figures
-        return style, origin.top
+        return style, round(origin.top, 1)
 
     def _ink(self, index: int) -> Box:
         left, right, bottom, top = (c_double() for _ in range(4))

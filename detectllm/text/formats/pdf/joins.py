@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from detectllm.text.formats.flow import Run
-from detectllm.text.formats.pdf.layout import HYPHENS, Line
+from detectllm.text.formats.pdf.layout import HYPHENS, Body, Line
 from detectllm.text.formats.pdf.lexicon import frequency
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -13,7 +13,8 @@ _BROKEN = re.compile(rf"([^\W\d_]{{2,}})[{HYPHENS}]\Z")
 _BREAKS_AFTER = re.compile(rf"(\S[—–]|\w[/{HYPHENS}]|\w--+)\Z")
 _BREAKS_BEFORE = re.compile(r"—\S")
 _SUSPENDED = re.compile(r"(and|or|to) \w+-")  # pre- and post-war
-_PREFIXES = {"anti", "co", "de", "ex", "multi", "non", "pre", "re", "semi", "socio"}
+_CLOSED_PREFIXES = {"de", "ex", "no", "pre", "re", "so"}  # they begin many words by chance
+_PREFIXES = {"anti", "co", "multi", "non", "semi", "socio", *_CLOSED_PREFIXES}
 _ENDINGS = {
     "able",
     "ably",
@@ -32,7 +33,8 @@ _COMMON = 1000  # "framework" is commoner than this; "tradeoff", often written w
 class Joiner:
     """Asks first how the hyphen was drawn, then how the writer spells, and last a word list."""
 
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[Line], body: Body) -> None:
+        self._justified = body.justified
         self._written: set[str] = set()
         self._pairs: set[tuple[str, str]] = set()
         breaks = [_halves(a, b) for a, b in pairwise(lines)]
@@ -45,7 +47,7 @@ class Joiner:
         added = [
             line
             for line, halves in zip(lines, breaks, strict=False)
-            if halves and self._is_surely_one_word(halves[0].lower(), halves[1].lower())
+            if halves and self._is_surely_added(line, *halves)
         ]
         self._hyphenated = bool(added)
         # LibreOffice and others draw an added hyphen by itself, and a typed one with its word.
@@ -76,15 +78,18 @@ class Joiner:
         head, tail = head.lower(), tail.lower()
         if head + tail in self._written or (head, tail) in self._pairs:
             return head + tail in self._written
-        return frequency(head + tail) > 0 or not self._is_compound(head, tail)
+        known_from = _COMMON if head in _PREFIXES - _CLOSED_PREFIXES else 1
+        return frequency(head + tail) >= known_from or not self._is_compound(head, tail)
 
-    def _is_surely_one_word(self, head: str, tail: str) -> bool:
-        whole = frequency(head + tail)
-        if (head, tail) in self._pairs:
+    def _is_surely_added(self, line: Line, head: str, tail: str) -> bool:
+        head, whole = head.lower(), head.lower() + tail
+        if not tail.islower() or (head, tail) in self._pairs:
             return False
         if self._is_compound(head, tail):
-            return head not in _PREFIXES and whole >= _COMMON
-        return head + tail in self._written or whole > 0
+            return self._justified and head not in _PREFIXES and frequency(whole) >= _COMMON
+        if self._justified and line.last_hyphen_apart:
+            return True
+        return whole in self._written or frequency(whole) > 0
 
     def _is_compound(self, head: str, tail: str) -> bool:
         """Whether the halves could be words with a hyphen typed between them."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from detectllm.text.document import Role
 from detectllm.text.formats.flow import Cell, Run
 
 HYPHENS = "\u2010\xad-"
@@ -43,6 +44,7 @@ class Line:
     inner_hyphen_apart: bool = False
     bulleted: bool = False
     cell: Cell | None = None
+    role: Role = Role.PROSE
 
     @property
     def ends_sentence(self) -> bool:
@@ -76,6 +78,7 @@ class Body(NamedTuple):
     size: float
     pitch: float  # from one baseline to the next
     width: float
+    justified: bool
     mono: bool
 
     def smaller(self, line: Line) -> bool:
@@ -89,10 +92,13 @@ def measure_body(lines: list[Line]) -> Body:
     size = sizes.most_common(1)[0][0]
     pairs = [(a, b) for a, b in pairwise(lines) if a.size == b.size == size and a.above(b)]
     running = [(a, b) for a, b in pairs if b.starts_lower] or pairs
+    widths = [a.right - a.left for a, _ in running] or [0.0]
+    width = quantile(widths, 0.5)
     return Body(
         size=size,
         pitch=quantile([b.y - a.y for a, b in running] or [size * _SINGLE_SPACING], 0.5),
-        width=quantile([a.right - a.left for a, _ in running] or [0.0], 0.5),
+        width=width,
+        justified=2 * sum(abs(other - width) < 1.5 for other in widths) > len(widths),
         mono=2 * sum(len(line.text) for line in lines if line.mono) > sizes.total(),
     )
 

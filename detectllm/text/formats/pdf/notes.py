@@ -25,6 +25,8 @@ def take_notes(pages: list[Page], body: Body) -> list[list[Line]]:
             if (mark := _mark(line)) in cited or not notes:
                 cited.discard(mark)
                 notes.append([])
+                text, style = line.runs[0]
+                line.runs[0] = text.removeprefix(mark).lstrip(". \t"), style
             notes[-1].append(line)
         taken = set(found)
         page.lines = [line for line in page.lines if line not in taken]

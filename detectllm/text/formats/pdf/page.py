@@ -6,16 +6,10 @@ from typing import Any
 
 from detectllm.text.formats.flow import Run
 from detectllm.text.formats.pdf.drawing import Drawing, View, read_drawing
-from detectllm.text.formats.pdf.glyphs import (
-    UNKNOWN,
-    WIDE_GAP,
-    Span,
-    direction,
-    is_artifact,
-    read_spans,
-)
+from detectllm.text.formats.pdf.glyphs import UNKNOWN, direction, is_artifact, read_glyphs
 from detectllm.text.formats.pdf.layout import Box, Line, Page
 from detectllm.text.formats.pdf.ligatures import expand_ligatures
+from detectllm.text.formats.pdf.spans import WIDE_GAP, Span, gather_spans
 from detectllm.text.formats.visible import LIST_MARKER
 
 _MARKER = re.compile(rf"\s*({LIST_MARKER}|\d{{1,3}})")
@@ -29,7 +23,7 @@ def read_page(page: Any, text_page: Any, number: int) -> tuple[Page, list[Run]]:
     """The page, and the hidden text that shares no line with visible text."""
     view = View(page.get_bbox(), direction(text_page.raw))
     drawing = read_drawing(page.raw, view)
-    spans = read_spans(text_page.raw, view)
+    spans = gather_spans(read_glyphs(text_page.raw, view))
     sheet = view.page
     unseen = sum(len(span.text) for span in spans if span.style.hidden)
     recognised = bool(drawing.pictures) and 2 * unseen > sum(len(span.text) for span in spans)
@@ -115,7 +109,7 @@ def _line(row: list[Span], page: int) -> Line:
         size=size,
         bold=all(span.style.bold for span in level),
         mono=all(span.style.mono for span in level),
-        artifact=is_artifact(main),
+        artifact=is_artifact(main.source),
         page=page,
         last_hyphen_apart=row[-1].ends_apart,
         inner_hyphen_apart=sum(span.hyphens_apart for span in row) > row[-1].ends_apart,

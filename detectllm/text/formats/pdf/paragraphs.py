@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise, zip_longest
 
-from detectllm.text.formats.pdf.layout import Body, Line
+from detectllm.text.formats.pdf.layout import Body, Line, quantile
 from detectllm.text.formats.pdf.margins import DEEPEST_INDENT, find_margins
 from detectllm.text.formats.style import Style
 from detectllm.text.formats.visible import BULLETS, LIST_MARKER
@@ -21,41 +22,37 @@ class Splitter:
         self._body = body
         self._margins = find_margins(lines, body)
         self._slack = body.size / 2
+        openings = [
+            self._indent(first)
+            for first, second in pairwise(lines)
+            if second.starts_lower and self._indent(second) < self._slack < self._indent(first)
+        ]
+        self._opening = quantile(openings, 0.5) if openings else None
 
     def paragraphs(self) -> Iterator[tuple[list[Line], Style]]:
-        groups: list[list[Line]] = []
-        for index, line in enumerate(self._lines):
-            following = self._lines[index + 1] if index + 1 < len(self._lines) else None
-            if not groups or self._ends(groups[-1], line, following):
-                groups.append([])
-            groups[-1].append(line)
-        indents_openings = any(
-            len(lines) > 1 and self._indent(lines[0]) > self._indent(lines[1]) + self._slack
-            for lines in groups
-        )
-        for index, lines in enumerate(groups):
-            introduced = index > 0 and groups[index - 1][-1].text.endswith(":")
-            indent = (
-                self._block_indent(lines)
-                if len(lines) > 1 or (introduced and not indents_openings)
-                else 0
-            )
-            yield (
-                lines,
-                Style(
-                    indent=indent, listed=_is_item(lines[0]) or bool(_NUMBERED.match(lines[0].text))
-                ),
-            )
+        paragraph = [self._lines[0]]
+        introduced = False
+        for line, following in zip_longest(self._lines[1:], self._lines[2:]):
+            if self._ends(paragraph, line, following, introduced=introduced):
+                yield paragraph, self._style(paragraph, introduced=introduced)
+                introduced = paragraph[-1].text.endswith(":")
+                paragraph = []
+            paragraph.append(line)
+        yield paragraph, self._style(paragraph, introduced=introduced)
 
-    def _ends(self, paragraph: list[Line], line: Line, following: Line | None) -> bool:
+    def _ends(
+        self, paragraph: list[Line], line: Line, following: Line | None, *, introduced: bool
+    ) -> bool:
         last = paragraph[-1]
-        if last.cell or line.cell:
-            return last.cell != line.cell
+        if last.cell or line.cell or last.role is not line.role:
+            return last.cell is None or last.cell != line.cell
         if last.beside(line) and line.left > last.left:
             return False
         if _is_item(line) or (not self._body.mono and (last.mono and line.mono)):
             return True
         if self._is_apart(last, line):
+            return True
+        if self._is_opening(line) and self._opens(paragraph, line, following, introduced):
             return True
         if line.starts_lower and not last.ends_sentence and not self._is_stub(last, line):
             return False
@@ -68,6 +65,22 @@ class Splitter:
         if _NUMBERED.match(line.text) and _NUMBERED.match(paragraph[0].text):
             return True
         return self._shifts(paragraph, line, following)
+
+    def _is_opening(self, line: Line) -> bool:
+        return self._opening is not None and abs(self._indent(line) - self._opening) < self._slack
+
+    def _opens(
+        self, paragraph: list[Line], line: Line, following: Line | None, introduced: bool
+    ) -> bool:
+        """For a line at the indent of a paragraph's first. A quotation's lines may be there too."""
+        last = paragraph[-1]
+        if not self._is_opening(last):
+            return len(paragraph) > 1
+        if following and following.starts_lower and self._indent(following) < self._slack:
+            return not line.starts_lower or len(paragraph) == 1
+        return len(paragraph) == 1 and (
+            self._is_short(last, line) or (last.ends_sentence and not introduced)
+        )
 
     def _is_apart(self, last: Line, line: Line) -> bool:
         if last.page != line.page or line.y < last.y:
@@ -103,6 +116,8 @@ class Splitter:
         room = self._margins[last].right - last.right
         if abs(self._indent(last) - self._indent(line)) < self._slack:
             room -= self._indent(last)  # a quotation may be indented on the right as well
+        if self._body.justified and not line.starts_lower:
+            return room > self._body.size
         return room > word and (last.ends_sentence or self._fill(last) < _STUB or room > 3 * word)
 
     def _is_stub(self, last: Line, line: Line) -> bool:
@@ -115,11 +130,20 @@ class Splitter:
     def _indent(self, line: Line) -> float:
         return line.left - self._margins[line].left
 
-    def _block_indent(self, lines: list[Line]) -> float:
-        """Zero for centred lines, and for lines that are pushed aside by a picture."""
+    def _style(self, lines: list[Line], *, introduced: bool) -> Style:
+        """Centred lines, and lines that a picture pushes aside, have no indent."""
         indents = [self._indent(line) for line in lines]
-        aligned = max(indents[1:] or indents) - min(indents) < self._slack
-        return max(min(indents), 0) if aligned and min(indents) < DEEPEST_INDENT else 0
+        indent = max(min(indents), 0)
+        aligned = max(indents[1:] or indents) - indent < self._slack
+        if self._is_opening(lines[0]):
+            is_block = any(introduced or line.starts_lower for line in lines[1:])
+        else:
+            is_block = introduced or len(lines) > 1
+        return Style(
+            role=lines[0].role,
+            indent=indent if is_block and aligned and indent < DEEPEST_INDENT else 0,
+            listed=_is_item(lines[0]) or bool(_NUMBERED.match(lines[0].text)),
+        )
 
 
 def _is_item(line: Line) -> bool:

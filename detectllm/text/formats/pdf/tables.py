@@ -1,6 +1,6 @@
 """Tables, found as rows of short stacks of lines that stand side by side."""
 
-from itertools import count, groupby
+from itertools import count, groupby, pairwise
 
 from detectllm.text.formats.flow import Cell
 from detectllm.text.formats.pdf.layout import Body, Line, Page
@@ -8,6 +8,7 @@ from detectllm.text.formats.pdf.layout import Body, Line, Page
 _TALLEST_CELL = 7  # lines; anything taller is a column of text
 _FEWEST_ROWS_OF_COLUMNS = 5
 _WORDS_OF_RUNNING_LINE = 4
+_LOOSEST_SPACE = 3.0  # ems
 
 Stack = list[Line]
 Row = list[Stack]
@@ -21,7 +22,7 @@ def mark_tables(pages: list[Page], body: Body) -> None:
             rows = list(group)
             if side_by_side and _are_columns(rows):
                 rows = [list(column) for column in zip(*rows, strict=True)]
-            elif side_by_side and len(rows) > 1:
+            elif side_by_side and len(rows) > 1 and not _are_loose_lines(rows):
                 _mark(rows, next(numbers))
             lines += [line for row in rows for stack in row for line in stack]
         page.lines = lines
@@ -57,7 +58,8 @@ def _rows(lines: list[Line], body: Body) -> list[Row]:
 def _is_in_first_cell(earlier: Row, cell: Stack, neighbour: Line) -> bool:
     line = earlier[0][0]
     # The neighbour may be centred on the cell, and so start as far below its top as above its end.
-    reach = max(cell[-1].y - neighbour.y, 0) + line.size / 2
+    centred = 0 if line.ends_sentence else max(cell[-1].y - neighbour.y, 0)
+    reach = centred + line.size / 2
     return (
         len(earlier) == 1
         and line.right < neighbour.left
@@ -74,6 +76,14 @@ def _are_columns(rows: list[Row]) -> bool:
         2 * sum(_is_running(stack[0]) for stack in column) > len(rows)
         for column in zip(*rows, strict=True)
     )
+
+
+def _are_loose_lines(rows: list[Row]) -> bool:
+    """Whether the gaps are only the stretched spaces of justified text."""
+    pairs = [(left[0], right[0]) for row in rows for left, right in pairwise(row)]
+    narrow = all(right.left - left.right < _LOOSEST_SPACE * left.size for left, right in pairs)
+    pieces = [stack[0] for row in rows for stack in row]
+    return narrow and 2 * sum(piece.starts_lower for piece in pieces) >= len(pieces)
 
 
 def _is_running(line: Line) -> bool:
