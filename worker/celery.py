@@ -16,7 +16,6 @@ from worker.runtime import Runtime
 from worker.upkeep import Upkeep
 
 warnings.simplefilter("ignore", SecurityWarning)  # about pickle as root; messages are JSON
-warnings.simplefilter("ignore", CPendingDeprecationWarning)  # eight lines at each lost connection
 
 with exit_on_setup_error():
     context = Context(Settings.load(), redis_timeout=5)
@@ -39,6 +38,8 @@ class Start(bootsteps.StartStopStep):
     """Loads the models of this worker's queues before it takes any task."""
 
     def create(self, worker: Any) -> Upkeep:
+        # Eight lines at each lost connection. Celery enables it just before this step.
+        warnings.simplefilter("ignore", CPendingDeprecationWarning)
         queues = [queue for queue in Queue if queue in app.amqp.queues.consume_from]
         with exit_on_setup_error():
             runtime.load(queues)

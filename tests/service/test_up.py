@@ -1,0 +1,109 @@
+"""`detectllm up` and the commands beside it, as an operator runs them."""
+
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+import requests
+
+from tests.service.documents import essay
+from tests.service.stack import ENGINE, PATIENCE, Client, environment, free_port, run, until
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / ("a, too long for a socket " * 4)
+
+
+@pytest.fixture
+def env(home):
+    return environment(home=home, port=free_port(), **ENGINE | {"perturbations": 0})
+
+
+@contextmanager
+def up(env, log):
+    with log.open("w") as output:
+        command = [sys.executable, "-m", "detectllm", "up"]
+        process = subprocess.Popen(command, env=env, stdout=output, stderr=output, cwd=log.parent)
+    try:
+        until(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        yield process
+    finally:
+        process.terminate()
+        process.wait(PATIENCE)
+
+
+def assert_one_line(result, cause):
+    errors = [line for line in result.stderr.splitlines() if line.startswith("Error:")]
+    assert result.returncode == 1 and "Traceback" not in result.stderr, result.stderr
+    assert len(errors) == 1 and cause in errors[0], result.stderr
+
+
+def test_a_first_start_a_stop_and_a_second_start(env, home, tmp_path):
+    url, log = f"http://127.0.0.1:{env['DETECTLLM_PORT']}", tmp_path / "up.log"
+    api = Client(url, run(env, "tokens", "create", "before the first start").stdout.strip())
+    with up(env, log) as process:
+        assert url in log.read_text() and "users create NAME" in log.read_text()
+        id = api.submit(text=essay())
+        [result] = api.finished(id)["documents"]
+        assert result["lrr"] and result["npr_reason"] == "disabled"
+
+        assert_one_line(run(env, "up"), "already running")
+        assert_one_line(run(env, "users", "create", "admin", input="short\n"), "12 characters")
+        assert run(env, "users", "create", "admin", input="long enough, surely\n").returncode == 0
+        assert all(path.stat().st_mode & 0o077 == 0 for path in (home, *home.iterdir()))
+        key = (home / "secret-key").read_text()
+
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE) == 0
+    assert "Traceback" not in log.read_text() and key not in log.read_text()
+    assert not (home / "postgres" / "postmaster.pid").exists()
+    with pytest.raises(requests.ConnectionError):
+        api.get(id)
+
+    with up(env, log) as process:
+        assert api.get(id)["documents"] == [result]
+        assert (home / "secret-key").read_text() == key
+        assert "users create" not in log.read_text()
+    assert process.returncode == 0
+
+
+def test_a_busy_port(env):
+    with socket.create_server(("127.0.0.1", int(env["DETECTLLM_PORT"]))):
+        assert_one_line(run(env, "up"), "DETECTLLM_PORT")
+
+
+def test_a_missing_model(env, tmp_path):
+    missing = str(tmp_path / "no-model")
+    assert_one_line(run(env | {"DETECTLLM_MODEL": missing}, "up"), missing)
+
+
+@pytest.mark.parametrize(
+    ("name", "url"),
+    [
+        ("DETECTLLM_DATABASE_URL", "postgresql://user:hunter2@/db?host={folder}"),
+        ("DETECTLLM_DATABASE_URL", "hunter2"),
+        ("DETECTLLM_REDIS_URL", "redis+socket://:hunter2@{folder}/none"),
+        ("DETECTLLM_SECRET_KEY", "hunter2"),
+    ],
+)
+def test_an_unreachable_service_or_a_wrong_setting(env, tmp_path, name, url):
+    result = run(env | {name: url.format(folder=tmp_path)}, "up")
+    assert_one_line(result, name)
+    assert "hunter2" not in result.stderr
+
+
+def test_tokens_and_users_are_listed_and_withdrawn(stack, account):
+    secret = run(stack.env, "tokens", "create", "gradebook").stdout
+    assert len(secret.split()) == 1
+    number, _, state, name = run(stack.env, "tokens", "list").stdout.splitlines()[-1].split("\t")
+    assert (state, name) == ("active", "gradebook")
+    run(stack.env, "tokens", "revoke", number, check=True)
+    assert Client(stack.url, secret.strip()).request("POST").status_code == 401
+
+    run(stack.env, "users", "disable", account["name"], check=True)
+    assert f"disabled\t{account['name']}\n" in run(stack.env, "users", "list").stdout
