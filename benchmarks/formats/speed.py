@@ -25,6 +25,7 @@ from detectllm.text.formats import Reader, extract, unpack
 from detectllm.text.prose import prepare
 
 SIZES = (1_000, 10_000, 100_000)
+_FOREIGN = "Esta frase no está escrita en inglés, sino en otra lengua muy distinta. " * 20
 KINDS = (
     "MD, pandoc",
     "HTML, LibreOffice",
@@ -55,6 +56,7 @@ def megabytes(field: str) -> float:
 def measure_here(small: Path, file: Path) -> None:
     """Prints the least time of a few runs, and the memory that they add to a warm process."""
     prepare(extract(small.read_bytes()))
+    prepare(extract(_FOREIGN.encode()))  # loads the language model
     data = file.read_bytes()
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before, times = megabytes("VmRSS"), []

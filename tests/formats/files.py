@@ -99,8 +99,9 @@ def wrap(paragraph, width=85):
 
 def pdf(*pages):
     fonts = {"Roman": "Times-Roman", "Bold": "Times-Bold", "Mono": "Courier"}
+    encoding = "<< /BaseEncoding /WinAnsiEncoding /Differences [126 /uni200B] >>"  # in place of ~
     resources = "".join(
-        f"/{name} << /Type /Font /Subtype /Type1 /BaseFont /{font} /Encoding /WinAnsiEncoding >>"
+        f"/{name} << /Type /Font /Subtype /Type1 /BaseFont /{font} /Encoding {encoding} >>"
         for name, font in fonts.items()
     )
     kids = " ".join(f"{3 + 2 * i} 0 R" for i in range(len(pages)))

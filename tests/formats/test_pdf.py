@@ -110,6 +110,11 @@ def test_entries_with_hanging_indents_stay_whole():
     assert read(*typeset(blocks)).text.split("\n\n")[2:] == entries
 
 
+def test_the_second_paragraph_of_a_list_item_is_no_quotation():
+    blocks = [(SECOND, 0, 0), (f"1. {FIRST}", 18, 30), (THIRD, 30, 30), (PARAGRAPHS[3], 0, 0)]
+    assert read(*typeset(blocks, gap=8)).marked == ()
+
+
 def test_a_table_whose_cells_wrap():
     page = lines(LINES)
     for y in (200, 240):
@@ -179,6 +184,11 @@ def test_ligatures_named_and_nameless():
         expand_ligatures("The ﬁrst naƟon's le\ufffder, \ufffd")
         == "The first nation's letter, \ufffd"
     )
+
+
+def test_zero_width_spaces_are_kept_only_inside_words():
+    page = lines(["~One~ ~wo~rd.~", "~"], y=300) + text(72, 340, "•~ An item.")
+    assert read(page).text == "One wo\u200brd.\n\nAn item."
 
 
 def test_an_accent_drawn_apart_from_its_letter():

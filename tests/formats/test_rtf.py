@@ -40,6 +40,11 @@ def test_text(body, text):
     assert read(body).text == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "windows-1252"])
+def test_characters_that_are_not_escaped(encoding):
+    assert extract("{\\rtf1 It’s a café.}".encode(encoding)).text == "It’s a café."
+
+
 def test_hidden_and_white_text_are_reported():
     extracted = read(rf"{COLOURS}One\v abc\v0  {{\cf1 de}}two {{\cf1\highlight2 seen}}.")
     assert (extracted.text, hidden(extracted)) == ("One  two seen.", 5)

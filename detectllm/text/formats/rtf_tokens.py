@@ -22,6 +22,7 @@ _WORD, _NUMBER, _TEXT, _BYTE, _SYMBOL, _BRACE = range(1, 7)
 
 def parse(data: bytes) -> Group:
     """Neighbouring bytes come as one item, since several may make up a character."""
+    data = _escape_utf8(data)
     stack: list[Group] = [[]]
     pending: list[bytes] = []
     position = data.index(b"{")
@@ -57,6 +58,22 @@ def parse(data: bytes) -> Group:
     if len(stack) > 1:
         raise refusals.damaged("RTF file")
     return stack[0]
+
+
+def _escape_utf8(data: bytes) -> bytes:
+    """Programs that fill in a template write UTF-8 as it is, though RTF has no place for it."""
+    if data.isascii():
+        return data
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return data
+
+    def escape(found: re.Match[str]) -> str:
+        units = memoryview(found[0].encode("utf-16")).cast("H")[1:]
+        return "{\\uc0" + "".join(f"\\u{unit}" for unit in units) + "}"
+
+    return re.sub(r"[^\0-\x7f]+", escape, text.removeprefix("\ufeff")).encode()
 
 
 def words(group: Group) -> dict[str, int | None]:

@@ -15,6 +15,8 @@ from detectllm.text.formats.style import Style, is_monospaced
 UNKNOWN = "\ufffd"
 
 _LINE_END_HYPHENS = {0x2: "-", 0xFFFE: "-"}  # as PDFium reports any hyphen that ends a line
+# Google Docs puts these around lines, bullets and links. Only one inside a word is kept.
+_ZERO_WIDTH = {0x200B, 0x202C, 0x202D, 0xFEFF}
 _BOLD = re.compile(r"bold|black|heavy|demi|cmbx|sfbx|-medi$", re.IGNORECASE)
 _SUBSET_TAG = re.compile(r"^[A-Z]{6}\+")
 _DIRECTION_SAMPLES = 15
@@ -61,6 +63,9 @@ def read_glyphs(text_page: Any, view: View) -> list[Glyph]:
             if drawn or code == 0x20:
                 space = " "
             continue
+        if code in _ZERO_WIDTH:
+            space = space or chr(code)
+            continue
         glyph = chr(code) if 0x20 < code < 0xFFFE else _unusual(code)
         item = pdfium.FPDFText_GetTextObject(text_page, index)
         if starts := bytes(item) != address:
@@ -73,6 +78,10 @@ def read_glyphs(text_page: Any, view: View) -> list[Glyph]:
             left, _, right, _ = view.box(rect.left, rect.bottom, rect.right, rect.top)
         else:
             left, right = rect.left - view.bounds[0], rect.right - view.bounds[0]
+        if space > " " and not (
+            glyph.isalpha() and glyphs and glyphs[-1].y == y and glyphs[-1].text.isalpha()
+        ):
+            space = ""
         glyphs.append(Glyph(glyph, left, right, y, style, space, spaced, starts, source))
         space, spaced = "", False
     return glyphs

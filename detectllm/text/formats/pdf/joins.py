@@ -28,6 +28,7 @@ _ENDINGS = {
 }  # also listed as words
 _LONGEST_WORD = 40
 _COMMON = 1000  # "framework" is commoner than this; "tradeoff", often written with a hyphen, is not
+_EVERYDAY = 100_000  # "without", "sometimes"
 
 
 class Joiner:
@@ -63,8 +64,7 @@ class Joiner:
                 at = next(i for i in range(-1, -len(runs) - 1, -1) if not runs[i][1].hidden)
                 runs[at] = runs[at][0].rstrip(HYPHENS), runs[at][1]
             elif not _is_unspaced(last, line):
-                space = line.runs[0][1]._replace(size=line.size, hidden=False, raised=False)
-                runs.append((" ", space))
+                runs.append((" ", line.space))
             runs += line.runs
         return runs
 
@@ -86,7 +86,8 @@ class Joiner:
         if not tail.islower() or (head, tail) in self._pairs:
             return False
         if self._is_compound(head, tail):
-            return self._justified and head not in _PREFIXES and frequency(whole) >= _COMMON
+            sure_from = _COMMON if self._justified else _EVERYDAY
+            return head not in _PREFIXES and frequency(whole) >= sure_from
         if self._justified and line.last_hyphen_apart:
             return True
         return whole in self._written or frequency(whole) > 0

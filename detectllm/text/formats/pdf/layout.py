@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from detectllm.text.document import Role
 from detectllm.text.formats.flow import Cell, Run
+from detectllm.text.formats.style import Style
 
 HYPHENS = "\u2010\xad-"
 
@@ -54,6 +55,11 @@ class Line:
     def starts_lower(self) -> bool:
         return self.text[:1].islower()
 
+    @property
+    def space(self) -> Style:
+        """The style for a space that joins this line to another."""
+        return Style(size=self.size)
+
     def beside(self, other: "Line") -> bool:
         return self.page == other.page and abs(self.y - other.y) < self.size / 2
 
@@ -92,13 +98,12 @@ def measure_body(lines: list[Line]) -> Body:
     size = sizes.most_common(1)[0][0]
     pairs = [(a, b) for a, b in pairwise(lines) if a.size == b.size == size and a.above(b)]
     running = [(a, b) for a, b in pairs if b.starts_lower] or pairs
-    widths = [a.right - a.left for a, _ in running] or [0.0]
-    width = quantile(widths, 0.5)
+    flush = sum(abs(a.right - b.right) < 1 for (a, _), (b, _) in pairwise(running))
     return Body(
         size=size,
         pitch=quantile([b.y - a.y for a, b in running] or [size * _SINGLE_SPACING], 0.5),
-        width=width,
-        justified=2 * sum(abs(other - width) < 1.5 for other in widths) > len(widths),
+        width=quantile([a.right - a.left for a, _ in running] or [0.0], 0.5),
+        justified=2 * flush >= max(len(running), 1),
         mono=2 * sum(len(line.text) for line in lines if line.mono) > sizes.total(),
     )
 

@@ -30,15 +30,28 @@ class Splitter:
         self._opening = quantile(openings, 0.5) if openings else None
 
     def paragraphs(self) -> Iterator[tuple[list[Line], Style]]:
+        hang: float | None = None  # the indent of the list item that is open
+        for lines, introduced in self._split():
+            style, indent = self._style(lines, introduced=introduced), self._indent(lines[-1])
+            if style.listed:
+                hang = indent if len(lines) > 1 else hang
+            elif hang is not None and abs(indent - hang) < self._slack < indent:
+                style = style._replace(listed=not introduced)  # the item's next paragraph
+            elif indent < self._slack:
+                hang = None
+            yield lines, style
+
+    def _split(self) -> Iterator[tuple[list[Line], bool]]:
+        """Each paragraph's lines, and whether a colon introduces it."""
         paragraph = [self._lines[0]]
         introduced = False
         for line, following in zip_longest(self._lines[1:], self._lines[2:]):
             if self._ends(paragraph, line, following, introduced=introduced):
-                yield paragraph, self._style(paragraph, introduced=introduced)
+                yield paragraph, introduced
                 introduced = paragraph[-1].text.endswith(":")
                 paragraph = []
             paragraph.append(line)
-        yield paragraph, self._style(paragraph, introduced=introduced)
+        yield paragraph, introduced
 
     def _ends(
         self, paragraph: list[Line], line: Line, following: Line | None, *, introduced: bool
@@ -46,8 +59,6 @@ class Splitter:
         last = paragraph[-1]
         if last.cell or line.cell or last.role is not line.role:
             return last.cell is None or last.cell != line.cell
-        if last.beside(line) and line.left > last.left:
-            return False
         if _is_item(line) or (not self._body.mono and (last.mono and line.mono)):
             return True
         if self._is_apart(last, line):

@@ -25,7 +25,22 @@ def mark_tables(pages: list[Page], body: Body) -> None:
             elif side_by_side and len(rows) > 1 and not _are_loose_lines(rows):
                 _mark(rows, next(numbers))
             lines += [line for row in rows for stack in row for line in stack]
-        page.lines = lines
+        page.lines = _rejoined(lines)
+
+
+def _rejoined(lines: list[Line]) -> list[Line]:
+    """Outside a table, a wide gap is only a tab or a stretched space."""
+    whole: list[Line] = []
+    for line in lines:
+        last = whole[-1] if whole else None
+        if last and not (last.cell or line.cell) and last.beside(line) and line.left > last.right:
+            last.runs += [(" ", line.space), *line.runs]
+            last.text, last.right = f"{last.text} {line.text}", line.right
+            last.bold, last.mono = last.bold and line.bold, last.mono and line.mono
+            last.last_hyphen_apart = line.last_hyphen_apart
+        else:
+            whole.append(line)
+    return whole
 
 
 def _mark(rows: list[Row], table: int) -> None:
