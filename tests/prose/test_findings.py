@@ -36,6 +36,7 @@ def test_innocent_characters_raise_no_finding(text):
     [
         ("The librаry is оpen.", "The library is open.", ["librаry", "оpen"]),
         ("It was а good day.", "It was a good day.", ["а"]),
+        ("It took а 5 μL dose.", "It took a 5 μL dose.", ["а"]),
         ("Then Ι left, and І ran.", "Then I left, and I ran.", ["Ι", "І"]),
         ("We hαve neνer met.", "We have never met.", ["hαve", "neνer"]),
         ("Thе nеw dеsk hid my сору.", "The new desk hid my copy.", ["Thе", "nеw", "dеsk", "сору"]),

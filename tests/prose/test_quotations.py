@@ -51,6 +51,11 @@ def test_quotation_marks_do_not_hide_an_essay(form):
         assert read(text).text.replace('"', "") == canonical(KITCHEN)
 
 
+def test_a_stray_mark_inside_a_quoted_essay_hides_none_of_it():
+    essay = f'{LIBRARY.replace(chr(34), "")} It was closed". {KITCHEN}'
+    assert read(f'"{essay}"').text == canonical(essay)
+
+
 def test_a_few_words_round_a_quoted_essay_do_not_hide_it():
     prose = read(f'{PROMPT} {PASSAGE} My answer is this: "{KITCHEN}" That is all.')
     assert canonical(KITCHEN) in prose.text

@@ -74,7 +74,7 @@ def _fold(word: str) -> str:
     if word.isascii():
         return word
     twins = "".join(map(_twin, word))
-    return word if _BEYOND_LATIN.search(twins) else twins
+    return word if _BEYOND_LATIN.search(twins) and not _is_styled(word) else twins
 
 
 def _is_styled(word: str) -> bool:
@@ -103,4 +103,11 @@ def _is_plain_english(word: str) -> bool:
 
 
 def _among_latin(words: list[str], i: int) -> bool:
-    return not any(_BEYOND_LATIN.search(_fold(word)) for word in words[max(i - 2, 0) : i + 3])
+    """Whether no real word of the same alphabet stands near."""
+    near = map(_fold, words[max(i - 2, 0) : i + 3])
+    return not any(len(word) > 1 and _alphabet(word) == _alphabet(words[i]) for word in near)
+
+
+def _alphabet(word: str) -> str:
+    letter = next((letter for letter in word if not letter.isascii()), "a")
+    return unicodedata.name(letter, "").partition(" ")[0]

@@ -19,6 +19,7 @@ _SPEECH_TAG = re.compile(
 _CITING = re.compile(r"(?::|\b(?:writes|wrote|states?|stated|argues|argued|claims)(?: that)?,?)$")
 _PERSONAL = re.compile(r"\b(?:I|[Yy]our?|me|[Mm]y)\b")
 _STORY_SIGNS = 4
+_LONGEST_SPEECH = 600  # characters
 _WRAPPED = 0.8  # the share of a text that marks must enclose to be no real quotation
 
 
@@ -46,7 +47,8 @@ def _is_enclosed(text: str) -> bool:
     if text[0] == "'":
         return not any(at == 0 and text[last - 1] == "," for at, last in single_pairs(text))
     first = inside.find('"')
-    return (first < 0 or not faces(inside, first)[1]) and _orphans(inside) <= _orphans(text)
+    is_closed_soon = 0 <= first < _LONGEST_SPEECH and faces(inside, first)[1]
+    return not is_closed_soon and _orphans(inside) <= _orphans(text)
 
 
 def _orphans(text: str) -> int:
