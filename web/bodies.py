@@ -31,6 +31,13 @@ def submission_limits() -> Iterator[None]:
         ) from None
 
 
+def draft_from_json() -> Draft:
+    body = request.get_data()
+    if len(body) >= MAX_TEXT_BYTES:  # a body of unstated length is cut at the limit
+        raise RequestEntityTooLarge
+    return Draft.parse(body)
+
+
 def draft_from_form(*ignored: str) -> Draft:
     if request.content_length and not (request.form or request.files):
         raise Invalid("The form cannot be parsed, or has no fields.", code="malformed")

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
+from celery.worker import state
+
 from detectllm import engine
 from detectllm.db.connection import is_outage
 from detectllm.errors import SetupError
@@ -68,11 +70,14 @@ class Runtime:
 
 
 def _patiently(step: Callable[[], T]) -> T:
-    """Wait out a database outage, which would otherwise fail the whole backlog in seconds."""
+    """Wait out a database outage, which would otherwise fail the whole backlog in seconds.
+
+    A worker that has been told to stop waits no longer.
+    """
     while True:
         try:
             return step()
         except Exception as error:
-            if not is_outage(error):
+            if not is_outage(error) or state.should_stop is not None:
                 raise
         time.sleep(1)

@@ -3,12 +3,14 @@
 from enum import StrEnum
 from uuid import UUID, uuid4
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, func, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from detectllm.db.base import Base, Now
 from detectllm.db.columns import Json
 from detectllm.text.document import Extracted
+
+SLICE_BYTES = 16 * 1024 * 1024
 
 
 class Source(StrEnum):
@@ -55,3 +57,11 @@ class Document(Base):
     extracted: Mapped[Extracted | None] = mapped_column(Json(Extracted), deferred=True)
 
     submission: Mapped[Submission] = relationship()
+
+    def read(self, session: Session) -> bytes:
+        """The original, in slices: Postgres sends bytes as hex, which is copied several times."""
+        slices = (
+            select(func.substr(Document.original, start + 1, SLICE_BYTES)).filter_by(id=self.id)
+            for start in range(0, self.size, SLICE_BYTES)
+        )
+        return b"".join(session.scalars(each).one() for each in slices)

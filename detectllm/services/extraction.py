@@ -1,5 +1,7 @@
 """The first stage: from an upload's bytes to the student's prose. It needs no model."""
 
+from collections.abc import Iterable
+
 from sqlalchemy.orm import Session
 
 from detectllm.db import Analysis, Document, Stage
@@ -9,7 +11,7 @@ from detectllm.services.drafts import Upload
 from detectllm.services.intake import new_document
 from detectllm.services.progress import advance, at_stage, finish
 from detectllm.text.document import Extracted
-from detectllm.text.formats import Reader, from_text, is_archive, unpack
+from detectllm.text.formats import Member, Reader, from_text, is_archive, unpack
 from detectllm.text.prose import Prose, prepare
 from detectllm.text.refusal import Refusal
 
@@ -22,10 +24,11 @@ def extract(context: Context, reader: Reader, analysis_id: int) -> Next | None:
         if not (analysis := at_stage(session, analysis_id, Stage.EXTRACT)):
             return None
         document = analysis.document
-        if document.name is not None and not document.member and is_archive(document.original):
-            return Stage.EXTRACT, _replace_with_members(session, document, document.name)
+        original = document.read(session)
+        if document.name is not None and not document.member and is_archive(original):
+            return Stage.EXTRACT, _replace(session, document, unpack(document.name, original))
         # Earlier analyses point into the extracted text, so it is never replaced.
-        extracted, original = document.extracted, document.original
+        extracted = document.extracted
         prompt = document.submission.prompt
 
     try:
@@ -66,9 +69,9 @@ def _read(reader: Reader, name: str | None, data: bytes) -> Extracted:
     return reader.extract(data)
 
 
-def _replace_with_members(session: Session, archive: Document, name: str) -> list[int]:
+def _replace(session: Session, archive: Document, members: Iterable[Member]) -> list[int]:
     ids = []
-    for number, member in enumerate(unpack(name, archive.original), start=1):
+    for number, member in enumerate(members, start=1):
         upload = Upload(member.name, member.data)
         analysis = new_document(archive.submission, upload, archive.position, number)
         if member.refusal:

@@ -122,9 +122,11 @@ def find_analysis(context: Context, document_id: UUID, *, text: bool) -> Analysi
         return next(iter(_load(session, _current().where(Document.id == document_id), text)), None)
 
 
-def find_original(context: Context, document_id: UUID) -> Document | None:
+def find_original(context: Context, document_id: UUID) -> tuple[str | None, bytes] | None:
+    """A document's name and bytes."""
     with context.transaction() as session:
-        return session.get(Document, document_id, options=[undefer(Document.original)])
+        document = session.get(Document, document_id)
+        return (document.name, document.read(session)) if document else None
 
 
 @contextmanager

@@ -117,6 +117,8 @@ def upgrade() -> None:
             name=op.f("uq_documents_submission_id_position_member"),
         ),
     )
+    # Uncompressed, so that a slice is read without everything before it.
+    op.execute("ALTER TABLE documents ALTER original SET STORAGE EXTERNAL")
     op.create_table(
         "analyses",
         sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),

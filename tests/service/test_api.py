@@ -16,6 +16,7 @@ from detectllm.text.limits import MAX_CHARACTERS
 from tests.service.documents import NOTE
 from tests.service.stack import PATIENCE, Client
 from web.app import create_app
+from web.bodies import MAX_TEXT_BYTES
 
 JSON = {"Content-Type": "application/json"}
 FILE = ("note.txt", NOTE)
@@ -78,6 +79,11 @@ def test_an_oversized_body_is_refused_unread(stack, api, kind):
     response = connection.getresponse()
     assert (response.status, json.load(response)["error"]) == (413, "too_large")
     connection.close()
+
+
+def test_an_oversized_body_of_unstated_length_is_refused(api):
+    response = api.request("POST", **raw(iter([b'{"text": "', b"x" * MAX_TEXT_BYTES, b'"}'])))
+    assert (response.status_code, response.json()["error"]) == (413, "too_large")
 
 
 def test_a_large_pasted_form_field_is_accepted(api):

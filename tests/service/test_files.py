@@ -1,10 +1,12 @@
 """Several files, class ZIPs, and documents that cannot be assessed."""
 
 import json
+import random
 
 import pytest
 from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
 
+from detectllm.db.submissions import SLICE_BYTES
 from detectllm.services.queues import Queue
 from tests.service.documents import NOTE, docx, essay, long_essay, pdf, zipped
 from tests.service.stack import N
@@ -60,6 +62,13 @@ def test_a_zips_members_take_its_place_and_keep_their_students(api):
         ("last.txt", None, "too_short"),
     ]
     assert results[1]["npr"]
+
+
+def test_a_large_original_comes_back_whole(api, page):
+    content = random.Random(0).randbytes(SLICE_BYTES + 5)
+    [result] = api.finished(api.submit([("large.bin", content)]))["documents"]
+    assert result["reason"] == "unsupported_type"
+    assert page.request.get(f"/documents/{result['id']}/original").body() == content
 
 
 def test_a_class_of_1000_is_paged_in_the_api_and_the_portal(api, page):

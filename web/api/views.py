@@ -10,7 +10,7 @@ from werkzeug.exceptions import Unauthorized
 
 from detectllm.db import Source, Submission
 from detectllm.services import intake, results, tokens
-from detectllm.services.drafts import Draft, Invalid
+from detectllm.services.drafts import Invalid
 from web import bodies
 from web.api.openapi import description
 from web.api.schemas import Query, Receipt, SubmissionResult
@@ -42,7 +42,7 @@ def openapi() -> ResponseReturnValue:
 def create() -> ResponseReturnValue:
     with bodies.submission_limits():
         if request.is_json:
-            draft = Draft.parse(request.get_data())
+            draft = bodies.draft_from_json()
         elif request.mimetype in bodies.FORMS:
             draft = bodies.draft_from_form()
         else:

@@ -35,12 +35,12 @@ def show(id: UUID) -> ResponseReturnValue:
 
 @blueprint.get("/<uuid:id>/original")
 def original(id: UUID) -> ResponseReturnValue:
-    document = results.find_original(context(), id) or abort(404, MISSING)
+    name, content = results.find_original(context(), id) or abort(404, MISSING)
     return send_file(
-        BytesIO(document.original),
+        BytesIO(content),
         mimetype="application/octet-stream",  # never rendered on our origin
         as_attachment=True,
-        download_name=short_name(document.name) if document.name else "text.txt",
+        download_name=short_name(name) if name else "text.txt",
     )
 
 
