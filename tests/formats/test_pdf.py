@@ -79,6 +79,15 @@ def test_a_footnote_that_runs_over_does_not_break_the_sentence():
     assert extracted.text == f"{FIRST}\n\nA note that is too long for one page."
 
 
+def test_a_footnote_that_runs_into_the_next_column():
+    column = wrap(FIRST, 40)
+    page = lines(column[:8], y=500).removesuffix("ET Q ") + "/Roman 7 Tf 5 Ts (1) Tj ET Q "
+    page += "72 150 90 .5 re f " + text(72, 656, "1 A note that is too long", size=10)
+    page += lines(column[8:], x=320, y=500)
+    page += "320 150 90 .5 re f " + text(320, 656, "for one column.", size=10)
+    assert read(page).text == f"{FIRST}\n\nA note that is too long for one column."
+
+
 def test_columns_that_are_drawn_straight_across():
     column = wrap(FIRST, 40)
     half = (len(column) + 1) // 2

@@ -43,10 +43,9 @@ class _Walker:
         self._flow = Flow()
         self._cascade = css.Cascade(sheet.text or "" for sheet in root.iter("style"))
         self._roles = {
-            aside: role
+            link.getparent().getparent(): role
             for link in root.iterfind(".//div/p/a[@href]")
             if (role := _GOOGLE_ASIDES.get(link.get("href").rstrip("0123456789")))
-            for aside in [link.getparent().getparent()]
         }
         self._place = Cell(0, 0, 0)
 

@@ -20,6 +20,7 @@ _PAGE_NUMBER = re.compile(
     rf"[-–—\[(| ]*((page|p\.) ?)?{_NUMBER}( ?(of|/) ?\d+)?[-–—\])| ]*(p ?a ?g ?e)?", re.IGNORECASE
 )
 _NUMBERED_NOTE = re.compile(r"\d{1,3}\.?\s?[A-Z]")
+_PUNCTUATED = re.compile(r"[a-z]{3}[.!?] |[.,:!?]\W*\Z")
 _VARYING = re.compile(r"[\d\s]+")
 
 
@@ -56,12 +57,7 @@ def remove_furniture(pages: list[Page], body: Body) -> None:
     if unwanted and len(pages) == 1 and pages[0].lines:
         # On a lone numbered page a running head looks just like a title, so it stays, as one.
         top = next(_edges(pages[0]))[0]
-        if not (
-            _is_full(top, body)
-            or top[-1].ends_sentence
-            or top[-1].text.endswith(",")
-            or top[0].starts_lower
-        ):
+        if not (_is_full(top, body) or top[0].starts_lower or _PUNCTUATED.search(top[-1].text)):
             for line in top:
                 line.role = Role.TITLE
 

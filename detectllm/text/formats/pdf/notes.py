@@ -20,7 +20,8 @@ def take_notes(pages: list[Page], body: Body) -> list[list[Line]]:
         )
         found: list[Line] = []
         for column in _columns(page.lines):
-            found += column[_start_of_notes(column, page, body, cited, runs_over=runs_over) :]
+            start = _start_of_notes(column, page, body, cited, runs_over=runs_over or bool(found))
+            found += column[start:]
         for line in found:
             if (mark := _mark(line)) in cited or not notes:
                 cited.discard(mark)

@@ -87,10 +87,15 @@ class Splitter:
         last = paragraph[-1]
         if not self._is_opening(last):
             return len(paragraph) > 1
-        if following and following.starts_lower and self._indent(following) < self._slack:
+        if following and self._indent(following) < self._slack and self._runs_on(line, following):
             return not line.starts_lower or len(paragraph) == 1
         return len(paragraph) == 1 and (
             self._is_short(last, line) or (last.ends_sentence and not introduced)
+        )
+
+    def _runs_on(self, line: Line, following: Line) -> bool:
+        return following.starts_lower or not (
+            line.ends_sentence or self._is_short(line, following) or self._is_apart(line, following)
         )
 
     def _is_apart(self, last: Line, line: Line) -> bool:
@@ -115,9 +120,7 @@ class Splitter:
             and following is not None
             and self._indent(following) < self._indent(line) - self._slack
             and not (_is_item(following) or _NUMBERED.match(following.text))
-            and not line.ends_sentence
-            and not self._is_short(line, following)
-            and not self._is_apart(line, following)
+            and self._runs_on(line, following)
         )
 
     def _is_short(self, last: Line, line: Line) -> bool:
