@@ -65,7 +65,7 @@ def run_bench(
     if max(len(each.ids) for each in scorer.model.encode(essays)) > scorer.model.window:
         raise SetupError(f"The paper's procedure cannot read {words} words with this model.")
     t5 = perturber.info if perturber else None
-    paper = PaperProcedure(pinned(scorer.info), t5 and pinned(t5), scorer.model.placement.device)
+    paper = PaperProcedure(pinned(scorer.info), pinned(t5) if t5 else None, scorer.model.placement.device)
 
     def lrr(batch: Sequence[str]) -> list[float | None]:
         return [each.lrr for each in scorer.score(batch)]

@@ -83,8 +83,8 @@ class DirectDecoding:
             query, key, value = self._project(own, x)
             mixed = (query @ key.mT).add_(bias).softmax(-1) @ value
             x = feed(x + own.SelfAttention.o(mixed.transpose(1, 2).flatten(2)))
-        x = self.model.encoder.final_layer_norm(x)
-        return x
+        out: Tensor = self.model.encoder.final_layer_norm(x)
+        return out
 
     def _project(self, layer: Any, x: Tensor) -> list[Tensor]:
         """Queries, keys and values, each [rows, heads, tokens, width]."""
