@@ -4,8 +4,11 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from alembic.util import CommandError
 from sqlalchemy import URL, Engine, create_engine
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
+
+from detectllm.errors import SetupError
 
 
 def connect(url: URL) -> Engine:
@@ -33,7 +36,10 @@ def alembic_config() -> Config:
 def migrate(engine: Engine) -> None:
     config = alembic_config()
     config.attributes["engine"] = engine
-    command.upgrade(config, "head")
+    try:
+        command.upgrade(config, "head")
+    except (CommandError, DBAPIError) as error:  # a newer version's database, or too few rights
+        raise SetupError(f"Cannot migrate the database: {str(error).splitlines()[0]}") from None
 
 
 def is_migrated(engine: Engine) -> bool:

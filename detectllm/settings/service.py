@@ -1,12 +1,17 @@
 """The settings of the portal, the API and the workers."""
 
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, field_validator
-from sqlalchemy import make_url
-from sqlalchemy.exc import ArgumentError
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
 from detectllm.settings.engine import EngineSettings
+
+SCHEMES = {
+    "database_url": ("postgresql", "postgres", "postgresql+psycopg"),
+    "redis_url": ("redis", "rediss", "redis+socket"),
+}
 
 
 class Settings(EngineSettings):
@@ -43,22 +48,12 @@ class Settings(EngineSettings):
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().resolve()
 
-    @field_validator("database_url")
+    @field_validator("database_url", "redis_url")
     @classmethod
-    def _postgres(cls, url: SecretStr | None) -> SecretStr | None:
-        try:
-            if not url or make_url(url.get_secret_value()).get_backend_name().startswith(
-                "postgres"
-            ):
+    def _url(cls, url: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        schemes = SCHEMES[str(info.field_name)]
+        with suppress(ValueError):  # its message could quote the password
+            parts = urlsplit(url.get_secret_value()) if url else None
+            if not parts or (parts.scheme in schemes and parts.port != 0):
                 return url
-        except (ArgumentError, ValueError):
-            pass
-        raise ValueError("expected postgresql://USER:PASSWORD@HOST/DATABASE")
-
-    @field_validator("redis_url")
-    @classmethod
-    def _redis(cls, url: SecretStr | None) -> SecretStr | None:
-        schemes = ("redis://", "rediss://", "redis+socket://")
-        if url and not url.get_secret_value().startswith(schemes):
-            raise ValueError("expected redis://:PASSWORD@HOST:PORT/0")
-        return url
+        raise ValueError(f"expected {schemes[0]}://USER:PASSWORD@HOST:PORT/DATABASE")

@@ -5,6 +5,8 @@ from urllib.parse import unquote
 
 from playwright.sync_api import expect
 
+from detectllm.db import Analysis
+from detectllm.services.progress import finish
 from detectllm.services.queues import Queue
 from tests.service.documents import NOTE, docx, essay
 from tests.service.stack import N
@@ -70,6 +72,19 @@ def test_a_document_that_is_not_assessed_says_why_and_shows_no_score(api, page):
     row.get_by_role("link", name="late.txt").click()
     expect(page.locator("#result")).to_contain_text(result["message"])
     assert page.locator("#lrr").count() == 0
+
+
+def test_a_failed_document_shows_its_cause_and_can_be_tried_again(stack, api, page):
+    id = api.submit(text=essay())
+    [result] = api.finished(id)["documents"]
+    with stack.context.transaction() as session:
+        finish(session.get(Analysis, stack.analyses(id)[0].id), "The disk was full.")
+    page.goto(f"/documents/{result['id']}")
+    expect(page.locator("#result")).to_contain_text("The disk was full.")
+    expect(page.locator("#lrr")).to_have_text(SCORE)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.get_by_role("status")).to_have_text("1 document: 1 scored.")
+    assert [each.status for each in stack.analyses(id)] == ["failed", "done"]
 
 
 def test_an_empty_form_is_explained_and_keeps_its_details(page):

@@ -10,7 +10,8 @@ from alembic import command
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
-from detectllm.db.connection import alembic_config, is_outage
+from detectllm.db.connection import alembic_config, is_outage, migrate
+from detectllm.errors import SetupError
 from detectllm.services.logs import Discreet
 from detectllm.settings.service import Settings
 from tests.service.documents import essay
@@ -23,6 +24,20 @@ def test_the_migrations_build_what_the_models_describe(stack, capsys):
     config.attributes["engine"] = stack.context.engine
     command.check(config)
     assert "No new upgrade operations" in capsys.readouterr().out
+
+
+def test_a_newer_versions_database_is_refused_in_one_line(stack):
+    def stamp(revision):
+        with stack.context.transaction() as session:
+            change = "UPDATE alembic_version SET version_num = :to RETURNING old.version_num"
+            return session.scalar(text(change), {"to": revision})
+
+    current = stamp("9999")
+    try:
+        with pytest.raises(SetupError, match=r"^Cannot migrate.*9999.*$"):
+            migrate(stack.context.engine)
+    finally:
+        stamp(current)
 
 
 def test_logs_hold_no_text_and_no_token(stack, api):

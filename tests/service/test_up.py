@@ -88,6 +88,7 @@ def test_a_missing_model(env, tmp_path):
         ("DETECTLLM_DATABASE_URL", "postgresql://user:hunter2@/db?host={folder}"),
         ("DETECTLLM_DATABASE_URL", "hunter2"),
         ("DETECTLLM_REDIS_URL", "redis+socket://:hunter2@{folder}/none"),
+        ("DETECTLLM_REDIS_URL", "redis://:hunter2/with-a-slash@localhost"),
         ("DETECTLLM_SECRET_KEY", "hunter2"),
     ],
 )

@@ -1,6 +1,5 @@
 """Codes, as a teacher would say them."""
 
-from detectllm.scoring.records import NprReason
 from detectllm.text.document import Role
 
 STATES = {
@@ -22,12 +21,6 @@ ROLES = {
     Role.NOTE: "note",
     Role.REFERENCES: "references",
     Role.PROMPT: "assignment prompt",
-}
-NPR_REASONS = {
-    NprReason.DISABLED: "NPR is switched off.",
-    NprReason.TOO_SHORT: "The text is too short to reword.",
-    NprReason.UNDEFINED: "The model predicted every token, so NPR is undefined.",
-    NprReason.FILL_FAILED: "The rewording model could not produce every rewrite.",
 }
 
 
