@@ -62,6 +62,13 @@ def test_furniture_of_a_single_page(furniture):
     assert read(furniture + lines(LINES)).text == FIRST
 
 
+def test_a_loose_first_line_is_no_running_head():
+    start, end = LINES[0].split(" when ")
+    page = text(72, 86, start) + text(330, 86, f"when {end}") + lines(LINES[1:])
+    extracted = read(page + text(300, 750, "1"))
+    assert (extracted.text, extracted.marked) == (FIRST, ())
+
+
 def test_a_running_head_that_starts_on_the_second_page():
     pages = lines(LINES[:3], y=660), text(72, 48, "Towns and libraries") + lines(LINES[3:])
     assert read(*pages).text == FIRST

@@ -98,9 +98,9 @@ def _is_marked(row: Row) -> bool:
 
 
 def _is_full(row: Row, body: Body) -> bool:
-    return any(
-        line.right - line.left > _FULL_LINE * body.width and not body.smaller(line) for line in row
-    )
+    """Justification may have stretched a line's spaces until it is several pieces."""
+    inked = sum(line.right - line.left for line in row if not body.smaller(line))
+    return inked > _FULL_LINE * body.width
 
 
 def _looks_like_furniture(row: Row, inner: Row, gap: float, body: Body) -> bool:
