@@ -70,6 +70,7 @@ services:
     <<: *app
     command: celery -A worker worker -Q score -n score@%h
     volumes:
+      - home:/data # a school's calibration
       - models:/models
 
   perturb:

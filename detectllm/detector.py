@@ -7,17 +7,20 @@ from os import PathLike
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from detectllm.engine import load_perturber, load_scorer
+from detectllm import calibrations, verdicts
+from detectllm.engine import load_judge, load_perturber, load_scorer
 from detectllm.results import Result
-from detectllm.scoring.records import Curvature, Sample
+from detectllm.scoring.calibration import Calibration
+from detectllm.scoring.records import Curvature, FirstPass, Sample
 from detectllm.settings.engine import EngineSettings
 from detectllm.text.document import Extracted
-from detectllm.text.files import StrPath, read_paths
-from detectllm.text.formats import Member, Reader, from_text
+from detectllm.text.files import StrPath, read_member, read_paths
+from detectllm.text.formats import Reader, from_text
 from detectllm.text.prose import Prose, prepare
 from detectllm.text.refusal import Refusal
 
 if TYPE_CHECKING:
+    from detectllm.inference.judge import Judge
     from detectllm.inference.perturber import Perturber
     from detectllm.inference.scorer import Scorer
 
@@ -51,6 +54,7 @@ class Detector:
         seed: int | None = None,
         device: str | None = None,
         dtype: Literal["auto", "float32", "bfloat16", "float16"] | None = None,
+        calibration: StrPath | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.settings = EngineSettings.load(
@@ -61,6 +65,7 @@ class Detector:
             seed=seed,
             device=device,
             dtype=dtype,
+            calibration=calibration,
         )
         self._progress: Progress = progress or (lambda stage, done, total: None)
         self._reader = Reader()
@@ -87,7 +92,8 @@ class Detector:
         """A result for each file, in order, readable or not. Folders and ZIPs are opened."""
         members = read_paths([paths] if isinstance(paths, str | PathLike) else paths)
         return self._run(
-            _prepare(each.name, partial(self._extract, each), prompt, raw) for each in members
+            _prepare(each.name, partial(read_member, self._reader, each), prompt, raw)
+            for each in members
         )
 
     def close(self) -> None:
@@ -110,10 +116,14 @@ class Detector:
         self._progress("Loading the perturbation model", 0, 0)
         return load_perturber(self.settings)
 
-    def _extract(self, member: Member) -> Extracted:
-        if member.refusal:
-            raise member.refusal
-        return self._reader.extract(member.data)
+    @cached_property
+    def _calibration(self) -> Calibration:
+        return calibrations.in_force(self.settings)
+
+    @cached_property
+    def _judge(self) -> "Judge | None":
+        self._progress("Loading the verdict's models", 0, 0)
+        return load_judge(calibration=self._calibration, scorer=self._scorer)
 
     def _run(self, documents: Iterable[_Document]) -> Iterator[Result]:
         group: list[_Document] = []
@@ -131,7 +141,7 @@ class Detector:
         with self._lock:
             scored = iter(self._score(wanted) if wanted else ())
         return [
-            Result.assemble(file=each.name, refusal=each.refusal, **_about(each))
+            Result.assemble(file=each.name, outcome=each.refusal, **_about(each))
             if each.refusal
             else next(scored)
             for each in group
@@ -140,10 +150,10 @@ class Detector:
     def _score(self, documents: Sequence[_Document]) -> list[Result]:
         from detectllm.inference.curvature import measure_curvature
 
+        judge = self._judge if documents[0].prose else None  # a group is all raw, or none of it
         scorer = self._scorer
-        passes = scorer.first_pass(
-            [each.text for each in documents], partial(self._progress, "Scoring")
-        )
+        texts = [each.text for each in documents]
+        passes = scorer.first_pass(texts, partial(self._progress, "Scoring"), judge)
         sampled = {
             at: (documents[at].text, each.sample)
             for at, each in enumerate(passes)
@@ -155,17 +165,36 @@ class Detector:
             found = measure_curvature(scorer, self._perturber, list(sampled.values()), progress)
             curvatures = dict(zip(sampled, found, strict=True))
         return [
-            Result.assemble(
-                file=document.name,
-                scores=first.scores,
-                sample=first.sample,
-                curvature=curvatures.get(at),
-                scoring_model=scorer.info,
-                perturbation_model=self._perturber.info if at in sampled else None,
-                **_about(document),
-            )
+            self._result(document, first, curvatures.get(at), judge)
             for at, (document, first) in enumerate(zip(documents, passes, strict=True))
         ]
+
+    def _result(
+        self,
+        document: _Document,
+        first: FirstPass,
+        curvature: Curvature | None,
+        judge: "Judge | None",
+    ) -> Result:
+        scorer, outcome = self._scorer, None
+        t5 = self._perturber.info if curvature else None
+        models = judge.models if judge else ()
+        setup = verdicts.Setup(scorer.info, models, t5, scorer.perturbations, scorer.npr_tokens)
+        if prose := document.prose:
+            outcome = verdicts.after_first_pass(self._calibration, setup, prose, first)
+            if not outcome and curvature:
+                outcome = verdicts.after_npr(self._calibration, setup, prose, curvature)
+        return Result.assemble(
+            file=document.name,
+            outcome=outcome,
+            scores=first.scores,
+            sample=first.sample,
+            curvature=curvature,
+            verdict_models=models,
+            scoring_model=scorer.info,
+            perturbation_model=t5,
+            **_about(document),
+        )
 
 
 def _prepare(

@@ -1,10 +1,12 @@
-"""Builds the engine's two halves from the settings. Torch is imported only by these calls."""
+"""Builds the engine's parts from the settings. Torch is imported only by these calls."""
 
 from typing import TYPE_CHECKING
 
+from detectllm.scoring.calibration import BASE, CHAT, Calibration
 from detectllm.settings.engine import EngineSettings
 
 if TYPE_CHECKING:
+    from detectllm.inference.judge import Judge
     from detectllm.inference.perturber import Perturber
     from detectllm.inference.scorer import Scorer
 
@@ -22,6 +24,20 @@ def load_scorer(settings: EngineSettings) -> "Scorer":
         npr_tokens=settings.npr_tokens,
         seed=settings.seed,
     )
+
+
+def load_judge(scorer: "Scorer", calibration: Calibration) -> "Judge | None":
+    """The models that the combined score was fitted for, whichever model gives LRR and NPR."""
+    from detectllm.inference.causal import CausalModel
+    from detectllm.inference.judge import Judge
+
+    if not calibration.combiner:
+        return None
+    base, chat = (
+        scorer.model if name == str(scorer.info) else CausalModel.load(name, scorer.model.placement)
+        for name in (calibration.conditions[BASE], calibration.conditions[CHAT])
+    )
+    return Judge(base, chat, calibration)
 
 
 def load_perturber(settings: EngineSettings) -> "Perturber":

@@ -6,6 +6,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from detectllm.scoring.calibration import Assessment
+from detectllm.scoring.conformal import Rarity
+from detectllm.scoring.passages import Passage
 from detectllm.scoring.records import Curvature, ModelInfo, NprReason, Sample
 from detectllm.scoring.scores import Scores
 from detectllm.text.document import Finding, Stretch
@@ -17,14 +20,9 @@ class Verdict(StrEnum):
     NOT_FLAGGED = "not_flagged"
     NOT_ASSESSED = "not_assessed"
 
-
-class Passage(BaseModel):
-    """A stretch of the extracted text, by character offsets."""
-
-    start: int
-    end: int
-    score: float
-    flagged: bool
+    @classmethod
+    def of(cls, assessment: Assessment) -> "Verdict":
+        return cls.FLAGGED if assessment.flagged else cls.NOT_FLAGGED
 
 
 class Result(BaseModel):
@@ -36,6 +34,11 @@ class Result(BaseModel):
     verdict: Verdict | None = None
     reason: Reason | None = Field(None, description="Why the document is not assessed")
     message: str | None = Field(None, description="The reason, as a sentence")
+    score: float | None = Field(None, description="What decides the verdict; not a probability")
+    threshold: float | None = Field(None, description="A score above this is flagged")
+    rarity: Rarity | None = Field(None, description="Where the score stands among human essays")
+    rarity_message: str | None = Field(None, description="The rarity, as a sentence")
+    signals: dict[str, float] = Field({}, description="The parts that add up to the score")
     lrr: float | None = None
     npr: float | None = None
     detectgpt: float | None = None
@@ -52,6 +55,8 @@ class Result(BaseModel):
     left_out: list[Stretch] = Field([], description="The stretches that were not scored")
     findings: list[Finding] = []
     seed: int | None = Field(None, description="The seed of this document's perturbations")
+    calibration: str | None = Field(None, description="The name of the calibration used")
+    verdict_models: list[ModelInfo] = []
     scoring_model: ModelInfo | None = None
     perturbation_model: ModelInfo | None = None
 
@@ -59,19 +64,23 @@ class Result(BaseModel):
     def assemble(
         cls,
         *,
-        refusal: Refusal | None = None,
+        outcome: Assessment | Refusal | None = None,
         scores: Scores | None = None,
         sample: Sample | NprReason | None = None,
         curvature: Curvature | None = None,
         **fields: Any,
     ) -> Self:
         """A result from whichever stages have ended."""
-        if refusal:
+        if isinstance(outcome, Refusal):
             fields |= {
                 "verdict": Verdict.NOT_ASSESSED,
-                "reason": refusal.reason,
-                "message": refusal.message,
+                "reason": outcome.reason,
+                "message": outcome.message,
             }
+        elif outcome:
+            shown = ("score", "threshold", "rarity", "signals", "passages", "calibration")
+            fields |= {name: getattr(outcome, name) for name in shown}
+            fields |= {"verdict": Verdict.of(outcome), "rarity_message": outcome.rarity.sentence}
         for stage in (scores, curvature):
             fields |= asdict(stage) if stage else {}
         if isinstance(sample, Sample):

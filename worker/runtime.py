@@ -40,7 +40,7 @@ class Runtime:
         if Queue.IO in queues:
             self.reader = Reader()
         if Queue.SCORE in queues:
-            self.scorer = SharedScorer(engine.load_scorer(self.context.settings), device)
+            self.scorer = SharedScorer(self.context.settings, device)
         if Queue.PERTURB in queues:
             self.perturber = SharedPerturber(engine.load_perturber(self.context.settings), device)
 

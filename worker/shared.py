@@ -1,10 +1,14 @@
 """The engine's models, made safe to call from every task's thread."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from detectllm import calibrations, engine
 from detectllm.scoring.records import Edit, FirstPass, Job, ModelInfo
 from detectllm.scoring.scores import Scores
-from detectllm.services.models import Perturber, Scorer
+from detectllm.services.models import Perturber
+from detectllm.settings.engine import EngineSettings
+from detectllm.verdicts import Setup
 from worker.device import Device
 
 # A batch cannot be interrupted, so its size bounds how long a first pass waits.
@@ -17,15 +21,19 @@ def _share(model: ModelInfo, characters: int) -> float:
 
 
 class SharedScorer:
-    def __init__(self, scorer: Scorer, device: Device) -> None:
+    def __init__(self, settings: EngineSettings, device: Device) -> None:
+        self.calibration = calibrations.in_force(settings)
+        self._scorer = scorer = engine.load_scorer(settings)
+        judge = engine.load_judge(scorer, self.calibration)
+        self._first_pass = partial(scorer.first_pass, judge=judge)
         self.info = scorer.info
-        self.perturbations = scorer.perturbations
-        self._scorer = scorer
+        models = judge.models if judge else ()
+        self.setup = Setup(scorer.info, models, None, scorer.perturbations, scorer.npr_tokens)
         self._device = device
 
     def first_pass(self, texts: Sequence[str]) -> list[FirstPass]:
         share = _share(self.info, sum(map(len, texts)))
-        return self._device.submit(self._scorer.first_pass, texts, priority=0, share=share).result()
+        return self._device.submit(self._first_pass, texts, priority=0, share=share).result()
 
     def score(self, texts: Sequence[str]) -> list[Scores]:
         share = _share(self.info, sum(map(len, texts)))

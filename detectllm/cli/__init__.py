@@ -6,6 +6,8 @@ import click
 
 from detectllm.cli import service
 from detectllm.cli.bench import bench
+from detectllm.cli.calibrate import calibrate
+from detectllm.cli.refit import refit
 from detectllm.cli.score import score
 from detectllm.errors import SetupError
 from detectllm.version import __version__
@@ -25,9 +27,5 @@ def main() -> None:
     """Find assignments that look machine-written."""
 
 
-for command in service.COMMANDS:
+for command in (score, calibrate, refit, bench, *service.COMMANDS):
     main.add_command(command)
-
-
-main.add_command(score)
-main.add_command(bench)

@@ -57,17 +57,13 @@ def score(
 
 
 def read_prompt(path: str) -> str:
-    from detectllm.text.files import read_paths
+    from detectllm.text.files import read_member, read_paths
     from detectllm.text.formats import Reader
     from detectllm.text.refusal import Refusal
 
     try:
         with Reader() as reader:
-            texts = []
-            for member in read_paths([path]):
-                if member.refusal:
-                    raise member.refusal
-                texts.append(reader.extract(member.data).text)
+            texts = [read_member(reader, each).text for each in read_paths([path])]
     except Refusal as refusal:
         raise click.BadParameter(refusal.message, param_hint="--prompt") from None
     return "\n\n".join(texts)

@@ -10,7 +10,12 @@ from rich.text import Text
 from detectllm.results import Result, Verdict
 from detectllm.scoring.records import NprReason
 
-MAIN = {"words": ("Words", ",d"), "lrr": ("LRR", ".3f"), "npr": ("NPR", ".3f")}
+MAIN = {
+    "score": ("Score", ".2f"),
+    "words": ("Words", ",d"),
+    "lrr": ("LRR", ".3f"),
+    "npr": ("NPR", ".3f"),
+}
 RAW = {
     "tokens": ("Tokens", ",d"),
     "lrr": ("LRR", ".3f"),
@@ -63,6 +68,13 @@ def verdict_cell(verdict: Verdict | None) -> Text:
 
 def notes(result: Result) -> list[str]:
     found = [result.message] if result.message else []
+    if result.verdict == Verdict.FLAGGED:
+        lengths = [(each.end - each.start, each.flagged) for each in result.passages]
+        share = sum(size for size, flagged in lengths if flagged) / sum(size for size, _ in lengths)
+        found.append(
+            f"Flagged above {result.threshold:.2f}, for passages that make up {share:.0%} of the "
+            f"text. {result.rarity_message}"
+        )
     found += [finding.message for finding in result.findings]
     if result.npr_reason and result.npr_reason != NprReason.DISABLED:
         found.append(result.npr_reason.message)

@@ -10,7 +10,8 @@ from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 from detectllm.db.base import Base, Now, Serial
 from detectllm.db.columns import Json, PackedStats
 from detectllm.db.submissions import Document
-from detectllm.results import Passage, Verdict
+from detectllm.results import Verdict
+from detectllm.scoring.calibration import Assessment, Evidence
 from detectllm.scoring.records import Curvature, Edit, ModelInfo, NprReason, Sample
 from detectllm.scoring.scores import Scores, TokenStats
 from detectllm.text.document import Finding, Stretch
@@ -80,7 +81,9 @@ class Analysis(Base):
 
     # The first pass.
     verdict: Mapped[Verdict | None]
-    passages: Mapped[list[Passage]] = mapped_column(Json(list[Passage]), default=list)
+    assessment: Mapped[Assessment | None] = mapped_column(Json(Assessment))  # less its evidence
+    evidence: Mapped[Evidence | None] = mapped_column(Json(Evidence), deferred=True)
+    verdict_models: Mapped[list[ModelInfo]] = mapped_column(Json(list[ModelInfo]), default=list)
     scores: Mapped[Scores | None] = mapped_column(Json(Scores))
     lrr: Mapped[float | None] = mapped_column(Double, Computed("(scores ->> 'lrr')::float8"))
     stats: Mapped[TokenStats | None] = mapped_column(PackedStats, deferred=True)

@@ -65,7 +65,7 @@ def run_bench(
     if max(len(each.ids) for each in scorer.model.encode(essays)) > scorer.model.window:
         raise SetupError(f"The paper's procedure cannot read {words} words with this model.")
     t5 = perturber.info if perturber else None
-    paper = PaperProcedure(pinned(scorer.info), pinned(t5) if t5 else None, scorer.model.placement.device)
+    paper = PaperProcedure(str(scorer.info), str(t5) if t5 else None, scorer.model.placement.device)
 
     def lrr(batch: Sequence[str]) -> list[float | None]:
         return [each.lrr for each in scorer.score(batch)]
@@ -122,7 +122,3 @@ def compare(
         worst = max(abs(b / a - 1) for a, b in pairs)
         rows.append(Row(name, len(texts), slow, fast, slow / fast, *means, worst))
     return rows
-
-
-def pinned(info: ModelInfo) -> str:
-    return info.id if info.revision.startswith("sha256:") else f"{info.id}@{info.revision}"

@@ -15,7 +15,7 @@ from detectllm.inference.device import Placement
 from detectllm.inference.head import Head, token_statistics
 from detectllm.inference.layers import Linear, accelerate
 from detectllm.inference.loading import Loaded, load
-from detectllm.scoring.scores import Ints
+from detectllm.scoring.scores import Floats, Ints, TokenStats
 
 MAX_WINDOW = 1024
 PROBE = "The ferry left at ten past six, later than promised."
@@ -28,6 +28,11 @@ class Encoding:
     ids: Ints
     start: Ints
     end: Ints
+
+    def stats(self, table: Floats) -> TokenStats:
+        """From a table whose first columns are `CausalModel.measure`'s."""
+        log_prob, rank, entropy = table[:, :3].T.copy()
+        return TokenStats(self.start[1:], self.end[1:], log_prob, rank.astype(np.int32), entropy)
 
 
 class CausalModel:

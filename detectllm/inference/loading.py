@@ -27,6 +27,7 @@ class Loaded:
 
 def load(name: str, kind: Any, placement: Placement) -> Loaded:
     """`name` is a folder, a hub id or `id@revision`; `kind` is an Auto class of transformers."""
+    name = name.partition("@sha256:")[0]  # a folder has only the one revision
     folder = Path(name).expanduser()
     if not folder.is_dir() and name.startswith(("/", ".", "~")):
         raise SetupError(f"Cannot load the model {name}: there is no such folder.")

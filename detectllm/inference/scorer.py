@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from detectllm.inference.causal import CausalModel, Encoding
+from detectllm.inference.judge import Judge
 from detectllm.inference.reading import Progress, read
 from detectllm.scoring.perturbation import document_seed, rewrite, sample_windows
 from detectllm.scoring.records import FirstPass, NprReason, Sample
-from detectllm.scoring.scores import Floats, Scores, TokenStats, summarize
+from detectllm.scoring.scores import Scores, TokenStats, summarize
 
 
 class Scorer:
@@ -31,13 +30,21 @@ class Scorer:
     ) -> list[TokenStats]:
         encodings = self.model.encode(texts)
         tables = read(self.model, encodings, self.model.measure, progress)
-        return list(map(to_stats, encodings, tables))
+        return list(map(Encoding.stats, encodings, tables))
 
-    def first_pass(self, texts: Sequence[str], progress: Progress | None = None) -> list[FirstPass]:
+    def first_pass(
+        self, texts: Sequence[str], progress: Progress | None = None, judge: Judge | None = None
+    ) -> list[FirstPass]:
+        judged = judge.assess(texts, progress) if judge else []
+        if judge and judge.pair.base is self.model:
+            all_stats = [stats for stats, _ in judged]
+        else:
+            all_stats = self.token_stats(texts, progress)
         passes = []
-        for text, stats in zip(texts, self.token_stats(texts, progress), strict=True):
+        for at, (text, stats) in enumerate(zip(texts, all_stats, strict=True)):
             scores = summarize(stats)
-            passes.append(FirstPass(stats, scores, self._sample(text, stats, scores)))
+            sample = self._sample(text, stats, scores)
+            passes.append(FirstPass(stats, scores, sample, judged[at][1] if judge else None))
         return passes
 
     def _sample(self, text: str, stats: TokenStats, scores: Scores) -> Sample | NprReason:
@@ -52,14 +59,4 @@ class Scorer:
         baseline = scores if sampled == text else self.score([sampled])[0]
         if not baseline.log_rank:
             return NprReason.UNDEFINED
-        return Sample(seed, windows, coverage, baseline)
-
-
-def to_stats(encoding: Encoding, table: Floats) -> TokenStats:
-    return TokenStats(
-        start=encoding.start[1:],
-        end=encoding.end[1:],
-        log_prob=table[:, 0].copy(),
-        rank=table[:, 1].astype(np.int32),
-        entropy=table[:, 2].copy(),
-    )
+        return Sample(seed, self.npr_tokens, windows, coverage, baseline)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from detectllm.scoring.calibration import Assessment
 from detectllm.scoring.scores import Scores, TokenStats, detectgpt, npr
 
 Span = tuple[int, int]
@@ -18,12 +19,17 @@ class ModelInfo:
     dtype: str
     device: str
 
+    def __str__(self) -> str:
+        """A name that loads this very model."""
+        return f"{self.id}@{self.revision}"
+
 
 @dataclass(frozen=True, slots=True)
 class Sample:
     """The windows of a text that NPR perturbs, and their scores before any perturbation."""
 
     seed: int
+    budget: int  # of tokens
     windows: tuple[Span, ...]
     coverage: float  # the share of the text's tokens that lie in the windows
     baseline: Scores
@@ -72,6 +78,7 @@ class FirstPass:
     stats: TokenStats
     scores: Scores
     sample: Sample | NprReason  # a reason when NPR will not be computed
+    assessment: Assessment | None  # by the combined score, if that was asked for
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from sqlalchemy.orm import Session
 
 from detectllm.db import Analysis, Document, Stage
-from detectllm.results import Verdict
 from detectllm.services.context import Context
 from detectllm.services.drafts import Upload
 from detectllm.services.intake import new_document
-from detectllm.services.progress import advance, at_stage, finish
+from detectllm.services.progress import advance, at_stage, decide, finish
 from detectllm.text.document import Extracted
+from detectllm.text.files import read_member
 from detectllm.text.formats import Member, Reader, from_text, is_archive, unpack
 from detectllm.text.prose import Prose, prepare
 from detectllm.text.refusal import Refusal
@@ -63,10 +63,7 @@ def store_prose(analysis: Analysis, prose: Prose) -> bool:
 def _read(reader: Reader, name: str | None, data: bytes) -> Extracted:
     if name is None:
         return from_text(data.decode())
-    member = next(unpack(name, data))  # says why, if this is a ZIP that does not open
-    if member.refusal:
-        raise member.refusal
-    return reader.extract(data)
+    return read_member(reader, next(unpack(name, data)))  # says why, if a ZIP does not open
 
 
 def _replace(session: Session, archive: Document, members: Iterable[Member]) -> list[int]:
@@ -85,7 +82,5 @@ def _replace(session: Session, archive: Document, members: Iterable[Member]) -> 
 
 
 def _refuse(analysis: Analysis, refusal: Refusal) -> None:
-    analysis.verdict = Verdict.NOT_ASSESSED
-    analysis.reason = refusal.reason
-    analysis.message = refusal.message
+    decide(analysis, refusal)
     finish(analysis)

@@ -9,8 +9,9 @@ from detectllm.scoring.records import FirstPass, Sample
 from detectllm.services.context import Context
 from detectllm.services.extraction import store_prose
 from detectllm.services.models import Scorer
-from detectllm.services.progress import advance, at_stage, finish
+from detectllm.services.progress import advance, at_stage, decide, finish
 from detectllm.text.prose import VERSION, Prose, prepare
+from detectllm.verdicts import after_first_pass
 from detectllm.version import __version__
 
 
@@ -33,8 +34,11 @@ def _store(analysis: Analysis, prose: Prose, first: FirstPass, scorer: Scorer) -
     analysis.stats = replace(first.stats, start=start, end=end)
     analysis.scores = first.scores
     analysis.sample = first.sample
-    analysis.n = scorer.perturbations
+    analysis.n = scorer.setup.perturbations
     analysis.scoring_model = scorer.info
+    analysis.verdict_models = list(scorer.setup.verdict_models)
+    if outcome := after_first_pass(scorer.calibration, scorer.setup, prose, first):
+        decide(analysis, outcome)
     analysis.versions = _versions()
     if isinstance(first.sample, Sample):
         advance(analysis, Stage.PERTURB)

@@ -5,13 +5,16 @@ from dataclasses import replace
 from typing import Protocol
 
 from detectllm.errors import SetupError
+from detectllm.scoring.calibration import Calibration
 from detectllm.scoring.records import Edit, FirstPass, Job, ModelInfo
 from detectllm.scoring.scores import Scores
+from detectllm.verdicts import Setup
 
 
 class Scorer(Protocol):
     info: ModelInfo
-    perturbations: int
+    setup: Setup
+    calibration: Calibration
 
     def first_pass(self, texts: Sequence[str]) -> list[FirstPass]: ...
     def score(self, texts: Sequence[str]) -> list[Scores]: ...

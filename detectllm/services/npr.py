@@ -10,12 +10,15 @@ from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
+from detectllm import calibrations
 from detectllm.db import Analysis, Perturbation, Stage
 from detectllm.scoring import records
 from detectllm.scoring.perturbation import rewrite
 from detectllm.services.context import Context
 from detectllm.services.models import Perturber, Scorer, require_same
-from detectllm.services.progress import advance, at_stage, finish
+from detectllm.services.progress import advance, at_stage, decide, finish
+from detectllm.text.prose import prepare
+from detectllm.verdicts import Outcome, Setup, after_npr
 
 # A chunk is one batch and one message, which is far cheaper than a message for each perturbation.
 MIN_CHUNK = 5
@@ -81,7 +84,19 @@ def gather(context: Context, analysis_id: int) -> None:
             assert isinstance(analysis.sample, records.Sample)
             scores = [row.scores for row in analysis.perturbations]
             analysis.curvature = records.gather(analysis.sample.baseline, scores)
+            if not analysis.verdict:
+                decide(analysis, _verdict_by_npr(context, analysis, analysis.curvature))
             finish(analysis)
+
+
+def _verdict_by_npr(context: Context, analysis: Analysis, curvature: records.Curvature) -> Outcome:
+    document, (_, sample) = analysis.document, _subject(analysis)
+    assert document.extracted
+    prose = prepare(document.extracted, document.submission.prompt)
+    setup = Setup(
+        analysis.scoring_model, (), analysis.perturbation_model, analysis.n, sample.budget
+    )
+    return after_npr(calibrations.in_force(context.settings), setup, prose, curvature)
 
 
 def _subject(analysis: Analysis) -> tuple[str, records.Sample]:

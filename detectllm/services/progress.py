@@ -1,9 +1,14 @@
 """The guarded steps of an analysis's life. They make a repeated message harmless."""
 
+from dataclasses import replace
+
 from sqlalchemy import func
 from sqlalchemy.orm import Session
 
 from detectllm.db import OPEN, Analysis, Stage, Status
+from detectllm.results import Verdict
+from detectllm.scoring.calibration import Assessment
+from detectllm.text.refusal import Refusal
 
 
 def at_stage(session: Session, analysis_id: int, stage: Stage) -> Analysis | None:
@@ -25,3 +30,14 @@ def finish(analysis: Analysis, fault: str | None = None) -> None:
     analysis.status = Status.FAILED if fault else Status.DONE
     analysis.finished_at = func.now()
     analysis.fault = fault
+
+
+def decide(analysis: Analysis, outcome: Assessment | Refusal) -> None:
+    if isinstance(outcome, Refusal):
+        analysis.verdict = Verdict.NOT_ASSESSED
+        analysis.reason = outcome.reason
+        analysis.message = outcome.message
+    else:
+        analysis.verdict = Verdict.of(outcome)
+        analysis.assessment = replace(outcome, evidence=None)
+        analysis.evidence = outcome.evidence

@@ -13,6 +13,7 @@ from detectllm.db import Analysis, Document, Status, Submission
 from detectllm.results import Result, Verdict
 from detectllm.scoring.records import Curvature
 from detectllm.services.context import Context
+from detectllm.text.refusal import Refusal
 
 
 class DocumentResult(Result):
@@ -26,14 +27,16 @@ class DocumentResult(Result):
 
 
 class Counts(BaseModel):
-    """How many of a submission's documents are in each state."""
+    """How many of a submission's documents are in each state, and have each verdict."""
 
     total: int
     queued: int
     running: int
     done: int
     failed: int
-    not_assessed: int = Field(description="Among those that are `done`")
+    flagged: int
+    not_flagged: int
+    not_assessed: int
 
     @property
     def status(self) -> Status:
@@ -62,13 +65,13 @@ def result_of(analysis: Analysis, *, text: bool = False) -> DocumentResult:
         author=document.author,
         status=analysis.status,
         fault=analysis.fault if analysis.status == Status.FAILED else None,
-        verdict=analysis.verdict,
-        reason=analysis.reason,
-        message=analysis.message,
+        outcome=Refusal(analysis.reason, analysis.message or "")
+        if analysis.reason
+        else analysis.assessment,
         words=analysis.words,
         left_out=analysis.left_out,
         findings=analysis.findings,
-        passages=analysis.passages,
+        verdict_models=analysis.verdict_models,
         scores=analysis.scores,
         sample=analysis.sample,
         curvature=analysis.curvature or Curvature(analysis.scored),
@@ -153,7 +156,7 @@ def _count(session: Session, ids: Collection[UUID]) -> dict[UUID, Counts]:
             Document.submission_id,
             func.count().label("total"),
             *(func.count().filter(Analysis.status == each).label(each.value) for each in Status),
-            func.count().filter(Analysis.verdict == Verdict.NOT_ASSESSED).label("not_assessed"),
+            *(func.count().filter(Analysis.verdict == each).label(each.value) for each in Verdict),
         )
         .join_from(Analysis, Document)
         .where(Analysis.current, Document.submission_id.in_(ids))

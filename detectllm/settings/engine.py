@@ -1,8 +1,9 @@
 """The settings that decide how a text is scored."""
 
+from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from detectllm.errors import SetupError
@@ -41,6 +42,19 @@ class EngineSettings(BaseSettings):
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field(
         "auto", description="The precision of matrix products. `auto` reduces it where that is fast"
     )
+
+    calibration: Path | None = Field(
+        None, description="A calibration file. Unset: the home's, if there is one, or the default"
+    )
+    home: Path = Field(
+        Path("~/.detectllm"),
+        description="The folder for the local database, the secret key and a school's calibration",
+    )
+
+    @field_validator("home", "calibration")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().resolve()
 
     @classmethod
     def load(cls, **overrides: Any) -> Self:

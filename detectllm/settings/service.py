@@ -1,7 +1,6 @@
 """The settings of the portal, the API and the workers."""
 
 from contextlib import suppress
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
@@ -15,9 +14,6 @@ SCHEMES = {
 
 
 class Settings(EngineSettings):
-    home: Path = Field(
-        Path("~/.detectllm"), description="The folder for the local database and the secret key"
-    )
     host: str = Field("127.0.0.1", description="The address that `up` serves the portal on")
     port: int = Field(8000, ge=1, le=65535, description="The port that `up` serves the portal on")
     https: bool = Field(
@@ -42,11 +38,6 @@ class Settings(EngineSettings):
     attempts: int = Field(
         10, ge=1, description="How often a stage is tried without progress before it is `failed`"
     )
-
-    @field_validator("home")
-    @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().resolve()
 
     @field_validator("database_url", "redis_url")
     @classmethod

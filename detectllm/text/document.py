@@ -16,6 +16,8 @@ class Role(StrEnum):
     NOTE = "note"  # a footnote, an endnote or a caption
     REFERENCES = "references"
     PROMPT = "prompt"
+    OTHER_LANGUAGE = "other_language"
+    REPEATED = "repeated"  # a later copy of a passage
 
 
 @dataclass(frozen=True, slots=True)

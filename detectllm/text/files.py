@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from detectllm.text import limits
-from detectllm.text.formats import Member, refusals, unpack
-from detectllm.text.formats.archive import _LITTER
+from detectllm.text.document import Extracted
+from detectllm.text.formats import Member, Reader, refusals, unpack
+from detectllm.text.formats.archive import LITTER
 from detectllm.text.formats.plain import storable
 from detectllm.text.refusal import Reason, Refusal
 
@@ -15,13 +16,20 @@ StrPath = str | os.PathLike[str]
 
 def read_paths(paths: Iterable[StrPath]) -> Iterator[Member]:
     """At least one member for each path, in order. One that cannot be read carries its reason."""
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         found = False
         for member in _read(path):
             found = True
             yield member
         if not found:
             yield _unreadable(path, "This folder holds no files.")
+
+
+def read_member(reader: Reader, member: Member) -> Extracted:
+    """Raises `Refusal`."""
+    if member.refusal:
+        raise member.refusal
+    return reader.extract(member.data)
 
 
 def _read(path: str) -> Iterator[Member]:
@@ -42,7 +50,7 @@ def _read(path: str) -> Iterator[Member]:
 def _walk(folder: Path) -> Iterator[Member]:
     for path in sorted(folder.iterdir()):
         is_folder = path.is_dir()
-        if path.name.startswith(".") or _LITTER.search(path.name + "/" * is_folder):
+        if path.name.startswith(".") or LITTER.search(path.name + "/" * is_folder):
             continue
         if is_folder and path.is_symlink():  # it could lead in a circle
             yield _unreadable(str(path), "A link to a folder is not followed. Name it by itself.")

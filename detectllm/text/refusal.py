@@ -14,14 +14,18 @@ class Reason(StrEnum):
     UNSUPPORTED_TYPE = "unsupported_type"
     TOO_LARGE = "too_large"
     UNREADABLE = "unreadable"  # a path that is missing or may not be opened
+    UNCALIBRATED = "uncalibrated"  # scored, but the calibration was made for another set-up
+    NO_SCORE = "no_score"  # the score that decides is undefined
 
 
 # The reasons for which there is no text at all, as opposed to text that cannot be judged.
-UNREAD = frozenset(Reason) - {
-    Reason.TOO_SHORT,
-    Reason.NOT_ENGLISH,
-    Reason.NOT_PROSE,
-    Reason.REPETITIVE,
+UNREAD = {
+    Reason.NO_TEXT_LAYER,
+    Reason.ENCRYPTED,
+    Reason.DAMAGED,
+    Reason.UNSUPPORTED_TYPE,
+    Reason.TOO_LARGE,
+    Reason.UNREADABLE,
 }
 
 

@@ -148,7 +148,9 @@ def upgrade() -> None:
         sa.Column("reason", sa.String(32), nullable=True),
         sa.Column("message", sa.Text(), nullable=True),
         sa.Column("verdict", sa.String(32), nullable=True),
-        sa.Column("passages", JSONB(), nullable=False),
+        sa.Column("assessment", JSONB(), nullable=True),
+        sa.Column("evidence", JSONB(), nullable=True),
+        sa.Column("verdict_models", JSONB(), nullable=False),
         sa.Column("scores", JSONB(), nullable=True),
         sa.Column(
             "lrr",

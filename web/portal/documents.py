@@ -1,6 +1,5 @@
 """One document: its result, its text as written, and its original file."""
 
-from collections.abc import Iterator, Sequence
 from io import BytesIO
 from uuid import UUID
 
@@ -8,8 +7,8 @@ from flask import Blueprint, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from detectllm.services import results
-from detectllm.text.document import Role, Stretch
 from web.current import context
+from web.portal.marking import pieces
 from web.portal.wording import short_name
 
 blueprint = Blueprint("documents", __name__, url_prefix="/documents")
@@ -29,7 +28,7 @@ def show(id: UUID) -> ResponseReturnValue:
         analysis=analysis,
         result=result,
         submission=results.find_submission(context(), analysis.document.submission_id),
-        pieces=list(_pieces(result.text or "", result.left_out)),
+        pieces=list(pieces(result.text or "", result.left_out, result.passages)),
     )
 
 
@@ -42,13 +41,3 @@ def original(id: UUID) -> ResponseReturnValue:
         as_attachment=True,
         download_name=short_name(name) if name else "text.txt",
     )
-
-
-def _pieces(text: str, left_out: Sequence[Stretch]) -> Iterator[tuple[str, Role]]:
-    """The whole text in order, each piece with its role."""
-    position = 0
-    for stretch in left_out:
-        yield text[position : stretch.start], Role.PROSE
-        yield text[stretch.start : stretch.end], stretch.role
-        position = stretch.end
-    yield text[position:], Role.PROSE

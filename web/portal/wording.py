@@ -10,7 +10,6 @@ STATES = {
     "flagged": "Flagged",
     "not_flagged": "Not flagged",
     "not_assessed": "Not assessed",
-    "no_verdict": "No verdict",
 }
 ROLES = {
     Role.TITLE: "title block",
@@ -21,6 +20,16 @@ ROLES = {
     Role.NOTE: "note",
     Role.REFERENCES: "references",
     Role.PROMPT: "assignment prompt",
+    Role.OTHER_LANGUAGE: "not English",
+    Role.REPEATED: "repeated",
+}
+SCORES = {"combined": "Combined score", "lrr": "Score (LRR)", "npr": "Score (NPR)"}
+SIGNALS = {
+    "style": "Style, as a chat model reads it",
+    "predictability": "Predictable word choices",
+    "binoculars": "Agreement of two models",
+    "lrr": "LRR",
+    "length": "Allowance for length",
 }
 
 

@@ -13,7 +13,7 @@ from detectllm.text.formats.package import Package, too_many_members
 from detectllm.text.formats.recognise import ZIP_SIGNATURES, unsupported
 from detectllm.text.refusal import Reason, Refusal
 
-_LITTER = re.compile(
+LITTER = re.compile(
     r"(^|/)(__MACOSX/|\.git/|(\.DS_Store|Thumbs\.db|desktop\.ini|(~\$|\._|\.~lock\.)[^/]*)$)",
     re.IGNORECASE,
 )
@@ -105,7 +105,7 @@ def _admit(
             "Submit it by itself.",
         )
     named = ((_path(entry), entry) for entry in archive.entries)
-    files = [(p, entry) for p, entry in named if not p.endswith("/") and not _LITTER.search(p)]
+    files = [(p, entry) for p, entry in named if not p.endswith("/") and not LITTER.search(p)]
     if not files:
         raise Refusal(Reason.TOO_SHORT, "This ZIP holds no files. Ask for it to be sent again.")
     budget.spend([entry for _, entry in files])

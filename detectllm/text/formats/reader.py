@@ -8,6 +8,7 @@ import threading
 from contextlib import suppress
 from typing import IO, Self, cast
 
+from detectllm.errors import SetupError
 from detectllm.text import limits
 from detectllm.text.document import Extracted
 from detectllm.text.formats import refusals, wire
@@ -30,7 +31,7 @@ _CRASHES = {-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
 _EXHAUSTED = {OUT_OF_MEMORY, -signal.SIGABRT, -signal.SIGTRAP, -signal.SIGKILL}
 
 
-class ReaderError(RuntimeError):
+class ReaderError(SetupError):
     """The parser's process could not run. The fault is ours, and the file can be tried again."""
 
 

@@ -13,6 +13,8 @@ from detectllm.text.prose.lookalikes import fold_lookalikes
 from detectllm.text.prose.mapped import Mapped
 
 # Some exports write CR CR LF. A form feed parts pages, not paragraphs.
+# Markdown's, taken out early: a mark's neighbours decide whether it opens a quotation.
+_QUOTE_ESCAPE = re.compile(r"""\\(?<!\\\\)\\*+(?=["'])""")
 _LINE_END = re.compile(r"\r{1,2}\n|[\r\v\f\u2028\u2029]")
 _ENTITY = re.compile(r"&(?:amp;)*(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]\w{1,9});")
 # ftfy sees only the suspect characters, so that the offsets of their neighbours stay exact.
@@ -40,7 +42,7 @@ _GUILLEMET = re.compile(r"[«‹]\s?|\s?[»›]")
 
 def normalise(mapped: Mapped) -> tuple[Mapped, list[Finding]]:
     """Undo encodings and disguises, and report the disguises."""
-    mapped = mapped.sub(_ENTITY, _entity).sub(_LINE_END, "\n")
+    mapped = mapped.sub(_ENTITY, _entity).sub(_LINE_END, "\n").sub(_QUOTE_ESCAPE, "")
     if mapped.text.isascii():
         return remove_invisibles(mapped)
     mapped, invisible = remove_invisibles(mapped.sub(_MOJIBAKE, _repair))

@@ -78,12 +78,12 @@ def prepare(extracted: Extracted, prompt: str | None = None) -> Prose:
 
     foreign = list(foreign_sentences(rest.text))
     foreign_words = length_in_words(rest.words_in(foreign))
-    rest.leave_out_as(Role.QUOTATION, foreign)
+    rest.leave_out_as(Role.OTHER_LANGUAGE, foreign)
     findings += _finding("other_language", foreign, whole)
 
     repeated = repeats(rest.text)
     repeated_words = count_words(rest.words_in(repeated))
-    rest.leave_out_as(Role.QUOTATION, repeated)
+    rest.leave_out_as(Role.REPEATED, repeated)
     findings += _finding("repeated_passages", repeated, whole)
 
     prose = tidy(whole.rewritten(rest.text))
