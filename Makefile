@@ -16,7 +16,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 # The lock is a list of constraints, so pip installs only what this platform's torch needs.
-lock: .venv/.installed-dev
+lock: | $(BIN)/pip
 	$(BIN)/pip install --quiet uv
 	echo 'torch==2.13.0' | $(BIN)/uv pip compile pyproject.toml --constraints - --extra dev \
 		--universal --python-version 3.11 --no-header --no-annotate --quiet -o requirements.lock

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from detectllm.scoring.signals import Array, Blocks, Term, signal_values
 
 SHORTEST = 10  # blocks: about 250 words
+OVERLAP = 3  # sliding a stretch along its own length is worth about this many fresh tries
 Indices = NDArray[np.intp]
 
 
@@ -30,7 +31,8 @@ class Scan:
         self.starts: Indices = np.concatenate([np.arange(self.count - n + 1) for n in sizes])
         self.ends: Indices = self.starts + np.repeat(sizes, [self.count - n + 1 for n in sizes])
         tokens = self.tokens(self.starts, self.ends)
-        allowance = rule.noise / np.sqrt(tokens) + rule.search * np.log(tokens[-1] / tokens)
+        tries = 1 + OVERLAP * (tokens[-1] / tokens - 1)
+        allowance = rule.noise / np.sqrt(tokens) + rule.search * np.log(tries)
         self.scores: Array = self.level(self.starts, self.ends) - allowance
         self.best = int(self.scores.argmax())
         self.score = float(self.scores[self.best])
