@@ -27,6 +27,12 @@ File = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--machine", type=click.IntRange(min=1), help="At most so many machine rows a source."
 )
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out the sources that match.")
+@click.option(
+    "--atypical",
+    multiple=True,
+    metavar="SOURCE",
+    help="Weigh its machine rows less, and report them apart.",
+)
 @click.option("--peer", metavar="ID", help="A classifier to compare with, on a third of the rows.")
 @click.option(
     "--cache",
@@ -41,6 +47,7 @@ def refit(
     human: int | None,
     machine: int | None,
     exclude: tuple[str, ...],
+    atypical: tuple[str, ...],
     peer: str | None,
     cache: Path | None,
 ) -> None:
@@ -51,7 +58,13 @@ def refit(
     from detectllm.settings.engine import EngineSettings
 
     settings = EngineSettings.load()
-    rows = [row for row in read_rows(data) if not any(fnmatch(row.source, g) for g in exclude)]
+    rows = [
+        row.model_copy(update={"atypical": True})
+        if row.source in atypical and row.label == "machine"
+        else row
+        for row in read_rows(data)
+        if not any(fnmatch(row.source, g) for g in exclude)
+    ]
     with progress_bar() as show:
         from detectllm.evaluation import refit as fitter
         from detectllm.inference.device import Placement

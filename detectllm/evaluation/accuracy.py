@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from detectllm.evaluation.corpus import Row
 from detectllm.evaluation.holdout import Outcome, group_of, maker_of
 from detectllm.scoring import signals
 
@@ -14,8 +15,6 @@ Peer = Callable[[Outcome], float | None]  # None where the peer did not score th
 
 REWORDED = re.compile("paraphrase|dipper|humanizer")
 OF_2025 = re.compile(r"2025|4o-latest|gemini-2\.5|gemma-3|kimi-k2|llama-4|qwen3|^o3")
-# Its plain machine essays are less predictable than its pupils', so they are shown apart.
-ODD_SOURCE = "outfox"
 LENGTHS = (100, 150, 250, 450, 1100)
 PEERS: dict[str, Peer] = {
     "Binoculars": lambda each: float(signals.binoculars(each.features.features.sum(0))),
@@ -49,31 +48,26 @@ class Report:
             self.thresholds[name] = scores[min(round(rate * len(scores)), len(scores) - 1)]
 
     def markdown(self) -> str:
-        unedited = [each for each in self.machine if not each.essay.row.attack]
-        plain = [each for each in unedited if each.essay.row.source != ODD_SOURCE]
-        attacked = [each for each in self.machine if each.essay.row.attack]
+        unedited = where(self.machine, lambda row: not row.attack)
+        plain = where(unedited, lambda row: not row.atypical)
+        essays = where(plain, lambda row: "essay" in (row.domain or "essay"))
+        attacked = where(self.machine, lambda row: row.attack)
+        atypical = where(unedited, lambda row: row.atypical)
+
+        def recent(row: Row) -> object:
+            return OF_2025.search(row.generator or "")
+
         summary = {
             "Human, all": self.human,
-            "Human, learners of English": [
-                e for e in self.human if e.essay.row.group == "non-native"
-            ],
-            "Machine, unedited essays": [e for e in plain if "essay" in (e.essay.row.domain or "")],
-            "Machine, unedited, with stories, news and abstracts": plain,
-            f"Machine, unedited, `{ODD_SOURCE}`": [
-                e for e in unedited if e.essay.row.source == ODD_SOURCE
-            ],
-            "Machine, unedited essays from 2025 models": [
-                e
-                for e in plain
-                if OF_2025.search(e.essay.row.generator or "")
-                and "essay" in (e.essay.row.domain or "")
-            ],
-            "Machine, all unedited from 2025 models": [
-                e for e in plain if OF_2025.search(e.essay.row.generator or "")
-            ],
-            "Machine, paraphrased or humanized": [
-                e for e in attacked if REWORDED.search(e.essay.row.attack or "")
-            ],
+            "Human, learners of English": where(self.human, lambda row: row.group == "non-native"),
+            "Unedited machine essays": essays,
+            "The same, with stories, news and abstracts": plain,
+            "Unedited essays by 2025 models": where(essays, recent),
+            "The same, with stories": where(plain, recent),
+            **split(atypical, lambda each: f"Unedited, from {each.essay.row.source}"),
+            "Paraphrased or humanized": where(
+                attacked, lambda row: REWORDED.search(row.attack or "")
+            ),
             "300 machine words in 1,000 human ones": self.mixed,
             "Human, polished or simplified by a model": self.polished,
         }
@@ -130,6 +124,10 @@ class Report:
             f"\n\nIn the mixed essays that were flagged, {right / marked:.1%} of the highlighted "
             f"text is the machine's, and {right / inserted:.1%} of the machine's is highlighted."
         )
+
+
+def where(outcomes: Iterable[Outcome], test: Callable[[Row], object]) -> list[Outcome]:
+    return [each for each in outcomes if test(each.essay.row)]
 
 
 def split(outcomes: Iterable[Outcome], key: Callable[[Outcome], str]) -> dict[str, list[Outcome]]:

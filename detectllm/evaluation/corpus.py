@@ -41,6 +41,7 @@ class Row(BaseModel, frozen=True, coerce_numbers_to_str=True):
     generator: str | None = None
     attack: str | None = None
     prompt_id: str | None = None
+    atypical: bool = False  # unlike what a student would get: weighs less, and is reported apart
 
     @property
     def polished(self) -> bool:

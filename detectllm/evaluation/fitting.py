@@ -19,10 +19,11 @@ Mask = NDArray[np.bool_]
 
 LAYERS = (14, 20)
 PIECE_BLOCKS = 8  # the regressions learn from pieces of this size, so length tells them nothing
-STYLE_PENALTY, PREDICTABILITY_PENALTY = 0.3, 0.001
+STYLE_PENALTY, PREDICTABILITY_PENALTY = 1.0, 0.001
 # Fixed, not fitted: a fit would trust style alone, which fails on kinds of writing it has not met.
-SHARES = {"style": 1.0, "predictability": 0.4, "binoculars": 0.4}
+SHARES = {"style": 1.0, "predictability": 0.25, "binoculars": 0.65}
 NOISE = 8.0
+ATYPICAL_WEIGHT = 0.2
 
 
 def fit(rows: Sequence[Row], texts: Sequence[Features], subsets: Sequence[Mask]) -> list[Combiner]:
@@ -47,11 +48,15 @@ def fit(rows: Sequence[Row], texts: Sequence[Features], subsets: Sequence[Mask])
         scale = SHARES["predictability"] / _spread(inputs @ slope, human)
         scales = {name: SHARES[name] / _spread(values[name], human) for name in SHARES}
         scales |= {"predictability": scale, "lrr": scale * slope[-1]}
-        total = _spread(np.sum([scales[name] * values[name] for name in values], axis=0), human)
         terms = {
-            name: Term(float(scales[name] / total), float(np.average(values[name], weights=human)))
+            name: Term(scales[name], float(np.average(values[name], weights=human)))
             for name in values
         }
+        # Recent models write unpredictably, so a low Binoculars is no sign of a person.
+        high = terms["binoculars"].centre + _spread(values["binoculars"], human)
+        terms["binoculars"] = Term(scales["binoculars"], high, one_sided=True)
+        total = _spread(np.sum([term(values[name]) for name, term in terms.items()], 0), human)
+        terms = {name: replace(t, weight=float(t.weight / total)) for name, t in terms.items()}
         combiners.append(
             Combiner(LAYERS, _rounded(style), _rounded(slope[:-1]), Rule(terms, NOISE, 0.0))
         )
@@ -102,6 +107,7 @@ def _balance(rows: Sequence[Row], subset: Mask) -> Array:
     sizes = Counter(kind for kind, used in zip(kinds, subset, strict=True) if used)
     weights = np.array([max(sizes[kind], 1) ** -0.5 for kind in kinds]) * subset
     machine = np.array([row.label == "machine" for row in rows])
+    weights[[row.atypical for row in rows]] *= ATYPICAL_WEIGHT
     weights[machine] /= 2 * weights[machine].sum()
     weights[~machine] /= 2 * weights[~machine].sum()
     return np.asarray(weights)

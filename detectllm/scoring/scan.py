@@ -44,8 +44,7 @@ class Scan:
         """What each signal adds over blocks `start:end`."""
         sums = self._sums(start, end)
         values = signal_values(sums / sums[..., -1:])
-        terms = self.rule.terms.items()
-        return {name: term.weight * (values[name] - term.centre) for name, term in terms}
+        return {name: term(values[name]) for name, term in self.rule.terms.items()}
 
     def level(self, start: ArrayLike, end: ArrayLike) -> Array:
         """The signals' sum over blocks `start:end`, with no allowance."""

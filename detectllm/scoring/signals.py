@@ -63,10 +63,15 @@ def lrr(means: Array) -> Array:
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """What a signal adds to the combined score: `weight * (value - centre)`."""
+    """What a signal adds to the combined score. A `one_sided` one adds nothing below its centre."""
 
     weight: float
     centre: float
+    one_sided: bool = False
+
+    def __call__(self, value: Array) -> Array:
+        excess = value - self.centre
+        return self.weight * (np.maximum(excess, 0) if self.one_sided else excess)
 
 
 @dataclass(frozen=True, slots=True)
