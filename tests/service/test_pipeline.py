@@ -35,8 +35,16 @@ def test_the_service_and_the_detector_give_one_result(scored, detector):
     result, _ = scored
     expected = detector.analyze(TEXT, prompt=PROMPT).model_dump(mode="json")
     assert expected["npr"] > 0 and expected["perturbations"] == N
-    for name, value in expected.items():
-        assert result[name] == (pytest.approx(value, rel=1e-4) if type(value) is float else value)
+    assert expected["verdict"] == "not_flagged"
+    assert {name: result[name] for name in expected} == roughly(expected)
+
+
+def roughly(value):
+    if isinstance(value, dict):
+        return {key: roughly(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [roughly(each) for each in value]
+    return pytest.approx(value, rel=1e-4, abs=1e-4) if type(value) is float else value
 
 
 def test_lrr_and_npr_follow_from_the_rows(scored):

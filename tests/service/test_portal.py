@@ -47,7 +47,7 @@ def test_awkward_file_names_display_score_and_download(page):
     files = [{"name": name, "mimeType": "text/plain", "buffer": content} for name in names]
     page.get_by_label("upload files").set_input_files(files)
     page.get_by_role("button", name="Analyse").click()
-    expect(page.get_by_role("status")).to_have_text("2 documents: 2 scored.")
+    expect(page.get_by_role("status")).to_have_text("2 documents: 2 not flagged.")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
     listing = page.url
@@ -83,7 +83,7 @@ def test_a_failed_document_shows_its_cause_and_can_be_tried_again(stack, api, pa
     expect(page.locator("#result")).to_contain_text("The disk was full.")
     expect(page.locator("#lrr")).to_have_text(SCORE)
     page.get_by_role("button", name="Try again").click()
-    expect(page.get_by_role("status")).to_have_text("1 document: 1 scored.")
+    expect(page.get_by_role("status")).to_have_text("1 document: 1 not flagged.")
     assert [each.status for each in stack.analyses(id)] == ["failed", "done"]
 
 
