@@ -51,3 +51,25 @@ def test_the_word_limit_is_exact():
 def test_text_without_spaces_meets_the_character_limit():
     with pytest.raises(Refusal, match="2,500,000 characters"):
         from_text("字" * (limits.MAX_CHARACTERS + 1))
+
+
+def test_utf16_is_read_wherever_its_bytes_are_cut():
+    across_the_head = "a " * 2047 + "😀 " + PROSE
+    assert extract(across_the_head.encode("utf-16")).text == across_the_head
+    assert extract(PROSE.encode("utf-16") + b"\n").text == PROSE + "\ufffd"
+
+
+@pytest.mark.parametrize(
+    "top", ["<center>Tides</center>", '<img src="logo.png">', '<p align="center">\nTides\n</p>']
+)
+def test_markdown_that_opens_with_html_is_text(top):
+    written = f"{top}\n\n{PROSE}\n\n> A quotation."
+    assert extract(written.encode()) == from_text(written)
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["One.<div>Two.</div><div>Three.</div>", "<p>One.</p>\n\n<p>Two.</p>\n\n<p>Three.</p>"],
+)
+def test_a_text_boxs_markup_is_html(written):
+    assert extract(written.encode()).text == "One.\n\nTwo.\n\nThree."

@@ -1,5 +1,6 @@
 """Typed text, and text files. Markdown is text too: its marks are parsed when it is cleaned."""
 
+import codecs
 import json
 import re
 
@@ -33,8 +34,11 @@ def storable(text: str) -> str:
 
 def decode(data: bytes, *, html: bool = False) -> str:
     """Unicode if the bytes are valid as such, else a page's own charset, else Windows-1252."""
+    unicode = json.detect_encoding(data)
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode(unicode, errors="replace")  # the bytes may stop inside a character
     label = EncodingDetector.find_declared_encoding(data, is_html=True) if html else None
     declared = webencodings.lookup(label or "windows-1252")
     legacy = [declared.codec_info.name] if declared else []
-    encodings = [json.detect_encoding(data), *legacy, "windows-1252", "latin-1"]
+    encodings = [unicode, *legacy, "windows-1252", "latin-1"]
     return (UnicodeDammit(data, user_encodings=encodings).unicode_markup or "") if data else ""

@@ -46,7 +46,10 @@ _HTML = re.compile(
     r"|a|b|i|u|em|strong)[\s/>])",
     re.IGNORECASE | re.DOTALL,
 )
-_PARAGRAPH_TAGS = re.compile(r"</p>\s*<p[\s>]", re.IGNORECASE)
+_PARAGRAPH_TAGS = re.compile(r"</(p|div)>\s*<\1[\s>]", re.IGNORECASE)
+_PAGE_TAGS = re.compile(r"<(!doctype|html|head|body|meta|style|script)[\s>]", re.IGNORECASE)
+_LAYOUT_TAGS = re.compile(r"<br[\s/>]|</?(p|div|span|pre|td|li|blockquote)[\s>]", re.IGNORECASE)
+_EMPTY_LINE = re.compile(r"\n\s*\n")
 _OTHER_MARKUP = re.compile(r"\s*<\?xml|(From: .*\n(.+\n){0,9})?MIME-Version: ")
 _CONTROL = re.compile("[\0-\x08\x0e-\x19\x1c-\x1f]")
 
@@ -73,10 +76,16 @@ def recognise(data: bytes) -> str:
     if len(_CONTROL.findall(opening)) > 2 + len(opening) // 50:
         raise unsupported("other")
     if _HTML.match(opening):
-        return "html"
+        return "text" if _is_markdown(opening) else "html"
     if _OTHER_MARKUP.match(opening):
         raise unsupported("markup")
     return "html" if _PARAGRAPH_TAGS.search(opening) and "`" not in opening else "text"
+
+
+def _is_markdown(opening: str) -> bool:
+    """A centred title or a logo in HTML, above paragraphs that only empty lines set apart."""
+    _, *rest = _EMPTY_LINE.split(opening.strip())
+    return len(rest) > 1 and not (_PAGE_TAGS.search(opening) or any(map(_LAYOUT_TAGS.search, rest)))
 
 
 def package_kind(names: Collection[str], head: bytes) -> str:
