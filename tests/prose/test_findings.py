@@ -2,7 +2,7 @@ import pytest
 
 from detectllm.text.document import Extracted, Finding
 from detectllm.text.prose import canonical, prepare
-from tests.prose.essays import LIBRARY, read
+from tests.prose.essays import KITCHEN, LIBRARY, TIDES, read
 
 
 def found(text):
@@ -40,6 +40,7 @@ def test_innocent_characters_raise_no_finding(text):
         ("Then Ι left, and І ran.", "Then I left, and I ran.", ["Ι", "І"]),
         ("We hαve neνer met.", "We have never met.", ["hαve", "neνer"]),
         ("Thе nеw dеsk hid my сору.", "The new desk hid my copy.", ["Thе", "nеw", "dеsk", "сору"]),
+        ("The mᴏᴏn is neᴡ.", "The moon is new.", ["mᴏᴏn", "neᴡ"]),
         ("A 𝐛𝐨𝐥𝐝 claim.", "A bold claim.", ["𝐛𝐨𝐥𝐝"]),
     ],
 )
@@ -58,3 +59,11 @@ def test_the_extractors_findings_come_first():
     hidden = Finding("hidden_text", "Hidden text was not scored.", 1)
     prose = prepare(Extracted("a\u200bb", "docx", findings=(hidden,)))
     assert [finding.kind for finding in prose.findings] == ["hidden_text", "invisible_characters"]
+
+
+@pytest.mark.parametrize("marks", ['"{}"', "> {}"])
+def test_prose_left_out_is_reported_once_it_is_over_a_third(marks):
+    quoted = marks.format(" ".join(TIDES.split()))
+    assert found(f"{LIBRARY}\n\n{quoted}") == [("much_left_out", [quoted])]
+    with_more = f"{LIBRARY}\n\n{KITCHEN}\n\n{marks.format(' '.join(TIDES.split()[:120]))}"
+    assert found(with_more) == []

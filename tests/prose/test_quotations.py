@@ -29,7 +29,8 @@ def test_a_famous_speech_and_the_pasted_prompt_are_left_out(speech):
         (Role.QUOTATION, speech),
     ]
     prose = read(PROMPT, OWN, speech, prompt=PROMPT)
-    assert (prose.text, prose.refusal, prose.findings) == (canonical(OWN), None, ())
+    assert (prose.text, prose.refusal) == (canonical(OWN), None)
+    assert [finding.kind for finding in prose.findings] == ["much_left_out"]
 
 
 @pytest.mark.parametrize("marks", ['""', "“”", "''", "‘’", "«»"])

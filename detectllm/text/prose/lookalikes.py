@@ -12,9 +12,9 @@ from detectllm.text.prose.mapped import Mapped
 from detectllm.text.prose.wording import FUNCTION_WORDS
 
 _WORD = re.compile(r"[^\W\d_\u2e80-\ud7ff]+")
-_BEYOND_LATIN = re.compile(r"[ɑɡ\u0370-\u1cff\u1f00-\u1fff\u2100-\U0010ffff]")
+_BEYOND_LATIN = re.compile(r"[ɑɡᴄᴏᴜᴠᴡᴢ\u0370-\u1cff\u1f00-\u1fff\u2100-\U0010ffff]")
 _OTHER_ALPHABETS = ("CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE", "COPTIC", "LISU", "ROMAN")
-_UNLISTED = dict(zip("кκӏɑɡ", "kklag", strict=True))
+_UNLISTED = dict(zip("кκӏɑɡᴄᴏᴜᴠᴡᴢ", "kklagcouvwz", strict=True))
 # These are at home beside Latin letters in formulas, the names of proteins and phonetics.
 _SYMBOLS = frozenset("αγικνρσυɑɡ")
 _HABIT = 3  # disguised words from which the doubtful ones are taken as disguised too

@@ -13,7 +13,7 @@ from detectllm.text.prose.language import foreign_sentences, length_in_words
 from detectllm.text.prose.mapped import Mapped, Offsets, Span
 from detectllm.text.prose.quotations import long_quotations, wrapping_marks
 from detectllm.text.prose.remainder import Remainder
-from detectllm.text.prose.screening import Tally, screen
+from detectllm.text.prose.screening import MIN_WORDS, Tally, screen
 from detectllm.text.prose.structure import assign_roles, hides_essay
 from detectllm.text.prose.typography import tidy
 from detectllm.text.prose.verse import is_verse
@@ -28,6 +28,10 @@ _MESSAGES = {
     "scored_although_set_apart": (
         "Running text in quotation marks, or styled as something other than prose, makes up too "
         "much to be left out. It was scored, so check whether it is the student's or a source's."
+    ),
+    "much_left_out": (
+        "Much of the running text is quoted, indented or set as notes or a table, and was not "
+        "scored. The result says nothing about it, so check that it is a source's."
     ),
     "other_language": "Sentences that are not in English were left out of the score.",
     "repeated_passages": "Passages that repeat earlier ones word for word were scored only once.",
@@ -73,8 +77,9 @@ def prepare(extracted: Extracted, prompt: str | None = None) -> Prose:
     if prompt:
         rest.leave_out_as(Role.PROMPT, prompt_copies(rest.text, canonical(prompt)))
     blocks = [block for block in blocks if block.read(rest.text)]
-    restored = wrapping + _leave_out_structure(rest, blocks)
-    findings += _finding("scored_although_set_apart", restored, whole)
+    restored, unscored = _leave_out_structure(rest, blocks)
+    findings += _finding("scored_although_set_apart", wrapping + restored, whole)
+    findings += _finding("much_left_out", unscored, whole)
 
     foreign = list(foreign_sentences(rest.text))
     foreign_words = length_in_words(rest.words_in(foreign))
@@ -105,20 +110,27 @@ def _hints(extracted: Extracted, whole: Mapped) -> list[Stretch]:
     return list(map(Stretch, starts, ends, (stretch.role for stretch in marked)))
 
 
-def _leave_out_structure(rest: Remainder, blocks: list[Block]) -> list[Span]:
-    """Set aside blocks and long quotations. Return what is scored in spite of its marks."""
+def _leave_out_structure(rest: Remainder, blocks: list[Block]) -> tuple[list[Span], list[Span]]:
+    """Set aside blocks and long quotations.
+
+    Return what is scored in spite of its marks, and the prose left out if there is much of it.
+    """
     aside, restored = assign_roles(blocks, rest.text)
     rest.leave_out([Stretch(b.start, b.end, b.role) for b in blocks if b.role is not Role.PROSE])
-    spans = [(block.start, block.end) for block in restored if block.role is Role.PROSE]
+    scored = [(block.start, block.end) for block in restored if block.role is Role.PROSE]
+    unscored, size = [(block.start, block.end) for block in aside], sum(b.size for b in aside)
     quotations = long_quotations(rest.text, blocks)
     quoted = count_words(rest.words_in(quotations))
-    if quoted and hides_essay(aside + quoted, count_words(rest.text) - quoted):
+    if quoted and hides_essay(size + quoted, count_words(rest.text) - quoted):
         rest.erase(
             mark for start, end in quotations for mark in ((start, start + 1), (end - 1, end))
         )
-        return spans + quotations
-    rest.leave_out_as(Role.QUOTATION, quotations)
-    return spans
+        scored += quotations
+    else:
+        rest.leave_out_as(Role.QUOTATION, quotations)
+        unscored, size = unscored + quotations, size + quoted
+    is_much = size >= MIN_WORDS and 2 * size > count_words(rest.text)
+    return scored, unscored if is_much else []
 
 
 def _finding(kind: str, spans: list[Span], whole: Mapped) -> list[Finding]:

@@ -20,8 +20,8 @@ def hides_essay(aside: int, kept: int) -> bool:
     return aside > 2 * kept
 
 
-def assign_roles(blocks: list[Block], text: str) -> tuple[int, list[Block]]:
-    """Set each role. Return the words of prose set aside, and the blocks that were taken back."""
+def assign_roles(blocks: list[Block], text: str) -> tuple[list[Block], list[Block]]:
+    """Set each role. Return the blocks of prose set aside, and those that were taken back."""
     restored = _follow_hints(blocks)
     _mark_block_quotations(blocks)
     _mark_quoted_verse(blocks)
@@ -30,7 +30,7 @@ def assign_roles(blocks: list[Block], text: str) -> tuple[int, list[Block]]:
     mark_listings(blocks, text)
     mark_headings(blocks)
     restored += _restore(blocks)
-    return _size(_prose_aside(blocks)), restored
+    return _prose_aside(blocks), restored
 
 
 def _follow_hints(blocks: list[Block]) -> list[Block]:

@@ -6,9 +6,9 @@ from detectllm.text.prose.characters import normalise
 from detectllm.text.prose.mapped import Mapped, Replacement
 from detectllm.text.prose.quote_marks import single_pairs
 
-_TAGS = "a|b|i|u|s|em|del|ins|sub|sup|code|mark|span|strong"
+_TAGS = "a|b|i|u|s|em|del|ins|sub|sup|code|mark|span|strong|font|center|img|o:p"
 _BLOCK_TAGS = "p|br|div|h[1-6]|[ou]l|li|table|thead|tbody|t[rdh]|caption|blockquote|pre"
-_ATTRIBUTES = "(?: [a-z]+=[^<>]{1,300})? ?/?"
+_ATTRIBUTES = "(?: [a-z][a-z-]{0,30}=[^<>]{1,300})? ?/?"
 _TARGET = r"\((?:[^()]|\([^()]{0,200}\)){0,500}+\)"
 _ABBREVIATIONS = ("p", "pp", "no", "fig", "vol", "ch", "al", "eq", "art", "vs", "approx")
 _NOT_ABBREVIATED = "".join(rf"(?<!\b(?i:{word})\. )" for word in _ABBREVIATIONS)
