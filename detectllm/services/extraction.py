@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy.orm import Session
 
-from detectllm.db import Analysis, Document, Stage
+from detectllm.db import Analysis, Stage
 from detectllm.services.context import Context
 from detectllm.services.drafts import Upload
 from detectllm.services.intake import new_document
@@ -26,7 +26,7 @@ def extract(context: Context, reader: Reader, analysis_id: int) -> Next | None:
         document = analysis.document
         original = document.read(session)
         if document.name is not None and not document.member and is_archive(original):
-            return Stage.EXTRACT, _replace(session, document, unpack(document.name, original))
+            return Stage.EXTRACT, _replace(session, analysis, unpack(document.name, original))
         # Earlier analyses point into the extracted text, so it is never replaced.
         extracted = document.extracted
         prompt = document.submission.prompt
@@ -66,18 +66,24 @@ def _read(reader: Reader, name: str | None, data: bytes) -> Extracted:
     return read_member(reader, next(unpack(name, data)))  # says why, if a ZIP does not open
 
 
-def _replace(session: Session, archive: Document, members: Iterable[Member]) -> list[int]:
-    ids = []
+def _replace(session: Session, opened: Analysis, members: Iterable[Member]) -> list[int]:
+    """The ZIP is kept, out of the lists, if it is the only copy of any of its files."""
+    archive, ids, is_only_copy = opened.document, [], False
     for number, member in enumerate(members, start=1):
         upload = Upload(member.name, member.data)
         analysis = new_document(archive.submission, upload, archive.position, number)
         if member.refusal:
             _refuse(analysis, member.refusal)
+            is_only_copy |= not member.data
         session.add(analysis)
         session.flush()  # one member in memory at a time
         if not member.refusal:
             ids.append(analysis.id)
-    session.delete(archive)
+    if is_only_copy:
+        opened.current = False
+        finish(opened)
+    else:
+        session.delete(archive)
     return ids
 
 

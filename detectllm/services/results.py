@@ -125,6 +125,15 @@ def find_analysis(context: Context, document_id: UUID, *, text: bool) -> Analysi
         return next(iter(_load(session, _current().where(Document.id == document_id), text)), None)
 
 
+def find_archive(context: Context, document: Document) -> Document | None:
+    """The ZIP that a document came in, if that holds the only copy of it."""
+    if document.size or not document.member:
+        return None
+    place = {"submission_id": document.submission_id, "position": document.position, "member": 0}
+    with context.transaction() as session:
+        return session.scalar(select(Document).filter_by(**place))
+
+
 def find_original(context: Context, document_id: UUID) -> tuple[str | None, bytes] | None:
     """A document's name and bytes."""
     with context.transaction() as session:

@@ -64,6 +64,18 @@ def test_a_zips_members_take_its_place_and_keep_their_students(api):
     assert results[1]["npr"]
 
 
+def test_a_zip_that_holds_the_only_copy_of_a_file_is_kept(api, page):
+    export = zipped({"essay.pages/Index.zip": "a folder", "note.txt": "Odd\u200bly short."})
+    id = api.submit([("class.zip", export)])
+    pages, note = api.finished(id)["documents"]
+    assert (pages["reason"], note["reason"]) == ("unsupported_type", "too_short")
+    page.goto(f"/submissions/{id}")
+    assert page.locator("tbody .findings").all_inner_texts() == ["1 finding"]
+    page.get_by_role("link", name="essay.pages").click()
+    link = page.get_by_role("link", name="Download its ZIP").get_attribute("href")
+    assert page.request.get(link).body() == export
+
+
 def test_a_large_original_comes_back_whole(api, page):
     content = random.Random(0).randbytes(SLICE_BYTES + 5)
     [result] = api.finished(api.submit([("large.bin", content)]))["documents"]

@@ -28,6 +28,7 @@ def show(id: UUID) -> ResponseReturnValue:
         analysis=analysis,
         result=result,
         submission=results.find_submission(context(), analysis.document.submission_id),
+        archive=results.find_archive(context(), analysis.document),
         pieces=list(pieces(result.text or "", result.left_out, result.passages)),
     )
 
