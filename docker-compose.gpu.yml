@@ -6,7 +6,7 @@ x-gpu: &gpu
       reservations:
         devices:
           - driver: nvidia
-            count: 1
+            count: all
             capabilities: [gpu]
 
 services:

@@ -6,7 +6,13 @@ from typing import Any, Literal
 
 import click
 
-from detectllm.cli.options import engine_options
+from detectllm.cli.options import engine_options, prompt_option
+
+DEPENDS_ON = {
+    "combined": [],
+    "lrr": ["model"],
+    "npr": ["model", "perturbation_model", "perturbations"],
+}
 
 
 class Rate(click.ParamType[float]):
@@ -52,12 +58,14 @@ class Rate(click.ParamType[float]):
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write it here, to try it with DETECTLLM_CALIBRATION, instead of putting it in force.",
 )
+@prompt_option
 @engine_options
 def calibrate(
     folders: tuple[str, ...],
     rate: float,
     basis: Literal["combined", "lrr", "npr"],
     output: Path | None,
+    prompt: str | None,
     **engine: Any,
 ) -> None:
     """Set the threshold from essays that are known to be written by people."""
@@ -71,7 +79,7 @@ def calibrate(
     configured = calibrations.in_force(settings) if settings.calibration else None
     start = configured if configured and configured.combiner else calibrations.shipped()
     with progress_bar() as show:
-        made = school.calibrate(folders, settings, start, basis, rate, show)
+        made = school.calibrate(folders, prompt, settings, start, basis, rate, show)
     path = output or settings.home / calibrations.SCHOOL_FILE
     saved = calibrations.save(made.calibration, path)
     click.echo(
@@ -82,6 +90,13 @@ def calibrate(
         f"It flags a {basis} score above {saved.threshold:.3f}. On average that is at most "
         f"{rate * 100:g}% of essays like these."
     )
+    needed = [
+        f"DETECTLLM_{name.upper()}={engine[name]}"
+        for name in DEPENDS_ON[basis]
+        if engine[name] is not None
+    ]
+    if needed:
+        click.echo(f"It gives verdicts only with {' and '.join(needed)}, so set that too.")
     if output or settings.calibration:
         click.echo(f"To put it in force, set DETECTLLM_CALIBRATION={path}.")
     else:

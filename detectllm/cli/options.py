@@ -33,3 +33,26 @@ def engine_options(command: Command) -> Command:
     for option in reversed(ENGINE_OPTIONS):
         command = option(command)
     return command
+
+
+def read_prompt(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
+    if path is None:
+        return None
+    from detectllm.text.files import read_member, read_paths
+    from detectllm.text.formats import Reader
+    from detectllm.text.refusal import Refusal
+
+    try:
+        with Reader() as reader:
+            texts = [read_member(reader, each).text for each in read_paths([path])]
+    except Refusal as refusal:
+        raise click.BadParameter(refusal.message) from None
+    return "\n\n".join(texts)
+
+
+prompt_option = click.option(
+    "--prompt",
+    metavar="FILE",
+    callback=read_prompt,
+    help="A file with the assignment's wording, which is left out where an essay repeats it.",
+)

@@ -6,18 +6,14 @@ from typing import Any
 
 import click
 
-from detectllm.cli.options import engine_options, json_option
+from detectllm.cli.options import engine_options, json_option, prompt_option
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @json_option
 @click.option("--raw", is_flag=True, help="Score the text exactly as given, with no verdict.")
-@click.option(
-    "--prompt",
-    metavar="FILE",
-    help="A file with the assignment's wording, which is left out where an essay repeats it.",
-)
+@prompt_option
 @engine_options
 def score(
     files: tuple[str, ...], as_json: bool, raw: bool, prompt: str | None, **engine: Any
@@ -33,7 +29,6 @@ def score(
 
     if raw and prompt:
         raise click.UsageError("--raw leaves nothing out, so it cannot be used with --prompt.")
-    wording = read_prompt(prompt) if prompt else None
     paths = ["/dev/stdin" if each == "-" else each for each in files]
     shown, done, unread = [], 0, False
     try:
@@ -43,7 +38,7 @@ def score(
                 show(f"{stage} ({done} files done)" if done else stage, step, steps)
 
             with closing(Detector(progress=progress, **engine)) as detector:
-                for result in detector.analyze_files(paths, prompt=wording, raw=raw):
+                for result in detector.analyze_files(paths, prompt=prompt, raw=raw):
                     done += 1
                     unread |= result.reason in UNREAD
                     if as_json:
@@ -54,16 +49,3 @@ def score(
         if shown:
             print_results(shown, raw=raw)
     sys.exit(int(unread))
-
-
-def read_prompt(path: str) -> str:
-    from detectllm.text.files import read_member, read_paths
-    from detectllm.text.formats import Reader
-    from detectllm.text.refusal import Refusal
-
-    try:
-        with Reader() as reader:
-            texts = [read_member(reader, each).text for each in read_paths([path])]
-    except Refusal as refusal:
-        raise click.BadParameter(refusal.message, param_hint="--prompt") from None
-    return "\n\n".join(texts)

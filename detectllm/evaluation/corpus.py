@@ -26,8 +26,11 @@ PLACEHOLDER = re.compile(
 BETWEEN_SENTENCES = re.compile(r"(?<=[.!?]) |(?<=[.!?][\"']) ")
 FINISHED = re.compile(r"[.!?][\"')]*$")
 # Most texts are read only so far, to save time. Some of each label go further, so that a
-# token's position says nothing about its label.
-WORD_CAPS = [400] * 16 + [1000] * 3 + [3000]
+# token's position says nothing about its label; more of the human ones, to test long papers.
+WORD_CAPS = {
+    "machine": [400] * 16 + [1000] * 3 + [3000],
+    "human": [400] * 12 + [3000] * 4 + [1000] * 3 + [3000],
+}
 HOST_WORDS, INSERT_WORDS = 1000, 300
 
 
@@ -100,7 +103,8 @@ def clean(row: Row) -> Essay | None:
 
 
 def capped(essay: Essay) -> Essay:
-    cap = WORD_CAPS[essay.row.lot % len(WORD_CAPS)]
+    caps = WORD_CAPS[essay.row.label]
+    cap = caps[essay.row.lot % len(caps)]
     return replace(essay, text=first_words(essay.text, cap))
 
 

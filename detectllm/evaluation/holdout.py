@@ -4,7 +4,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -20,6 +20,7 @@ from detectllm.scoring.scan import Scan
 
 GROUP_RATE = 0.02
 PROMPT_PARTS = 3
+UNRECORDED = "Unrecorded"
 MAKERS = {
     "OpenAI": r"gpt|davinci|^o\d",
     "Anthropic": "claude",
@@ -27,12 +28,13 @@ MAKERS = {
     "Meta": "llama",
     "Alibaba": "qwen",
     "Moonshot": "kimi",
+    UNRECORDED: "^(unknown|unspecified)",
 }
 
 
 def maker_of(row: Row) -> str:
     """The company behind a generator; for one that is not listed, the generator itself."""
-    name = row.generator or row.attack or row.source
+    name = row.generator or row.attack or "unknown"
     return next((maker for maker, mark in MAKERS.items() if re.search(mark, name, re.I)), name)
 
 
@@ -47,6 +49,16 @@ class Without:
     sources: frozenset[str] = frozenset()
     maker: str | None = None
     prompts: frozenset[str] = frozenset()
+    attack: str | None = None
+
+    def keeps(self, row: Row, maker: str | None) -> bool:
+        # A row of unrecorded make could be this maker's, so it goes too.
+        return not (
+            row.source in self.sources
+            or (self.maker and maker in (self.maker, UNRECORDED))
+            or (self.attack and row.attack == self.attack)
+            or prompt_of(row) in self.prompts
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +83,7 @@ class Outcome:
 
 class Holdout:
     """A human essay is tested without its source. A machine essay is tested without its maker,
-    and without any row that answers its prompt. Each threshold in turn comes from the remaining
+    without the tool that reworded it, and without any row that answers its prompt. Each threshold in turn comes from the remaining
     human sources, each scored by a fit that leaves it out as well.
     """
 
@@ -93,20 +105,13 @@ class Holdout:
         folds = {Without(), *self.tests}
         folds |= {Without(frozenset(pair)) for pair in combinations(self.humans, 2)}
         folds |= {Without(frozenset([source]), maker) for source in self.humans for maker in makers}
-        ordered = sorted(folds, key=lambda f: (sorted(f.sources), f.maker or "", sorted(f.prompts)))
+        ordered = sorted(
+            folds,
+            key=lambda f: (sorted(f.sources), f.maker or "", f.attack or "", sorted(f.prompts)),
+        )
         rows = [essays[at].row for at in usable]
-        made = [maker_of(row) if row.label == "machine" else "" for row in rows]
-        subsets = [
-            np.array(
-                [
-                    row.source not in fold.sources
-                    and maker != fold.maker
-                    and prompt_of(row) not in fold.prompts
-                    for row, maker in zip(rows, made, strict=True)
-                ]
-            )
-            for fold in ordered
-        ]
+        made = [maker_of(row) if row.label == "machine" else None for row in rows]
+        subsets = [np.array(list(map(fold.keeps, rows, made))) for fold in ordered]
         for subset in subsets:
             if len({row.label for row, used in zip(rows, subset, strict=True) if used}) < 2:
                 raise SetupError("With two sources or a maker left out, one label has no essays.")
@@ -115,20 +120,21 @@ class Holdout:
         )
 
     def _plan_tests(self) -> dict[Without, list[int]]:
-        parts: dict[tuple[frozenset[str], str | None, int], list[int]] = defaultdict(list)
+        parts: dict[tuple[Without, int], list[int]] = defaultdict(list)
         for at, essay in enumerate(self.essays):
-            row = essay.row
+            row, part = essay.row, 0
             if row.label == "human" or row.polished:
-                parts[frozenset([row.source]) & set(self.humans), None, 0].append(at)
+                test = Without(frozenset([row.source]) & set(self.humans))
             elif essay.inserted:
-                parts[frozenset([row.source]), maker_of(row), 0].append(at)
+                test = Without(frozenset([row.source]), maker_of(row))
             else:
+                test = Without(maker=maker_of(row), attack=row.attack)
                 part = zlib.crc32(prompt_of(row).encode()) % PROMPT_PARTS
-                parts[frozenset(), maker_of(row), part].append(at)
+            parts[test, part].append(at)
         tests = {}
-        for (sources, maker, _), members in parts.items():
-            prompts = frozenset(prompt_of(self.essays[at].row) for at in members if maker)
-            tests[Without(sources, maker, prompts)] = members
+        for (test, _), members in parts.items():
+            prompts = frozenset(prompt_of(self.essays[at].row) for at in members if test.maker)
+            tests[replace(test, prompts=prompts)] = members
         return tests
 
     def final(self) -> tuple[Combiner, Cutoff]:

@@ -29,6 +29,7 @@ class Calibrated:
 
 def calibrate(
     paths: Sequence[StrPath],
+    prompt: str | None,
     settings: EngineSettings,
     start: Calibration,
     basis: Basis,
@@ -36,7 +37,7 @@ def calibrate(
     progress: Callable[[str, int, int], None],
 ) -> Calibrated:
     """`start` supplies the combined score's fitted part, which these essays do not change."""
-    texts, skipped = _read(paths, progress)
+    texts, skipped = _read(paths, prompt, progress)
     _require(len(texts), rate, skipped)  # before the slow part
 
     progress("Loading the models", 0, 0)
@@ -87,7 +88,7 @@ def calibrate(
 
 
 def _read(
-    paths: Sequence[StrPath], progress: Callable[[str, int, int], None]
+    paths: Sequence[StrPath], prompt: str | None, progress: Callable[[str, int, int], None]
 ) -> tuple[list[str], Counter[str]]:
     """Each essay once: a copy would count as evidence without being any."""
     texts: dict[str, None] = {}
@@ -96,7 +97,7 @@ def _read(
         for member in read_paths(paths):
             progress(f"Reading ({len(texts)} essays)", 0, 0)
             try:
-                prose = prepare(read_member(reader, member))
+                prose = prepare(read_member(reader, member), prompt)
                 if prose.refusal:
                     raise prose.refusal
             except Refusal as refusal:

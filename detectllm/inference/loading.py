@@ -25,7 +25,7 @@ class Loaded:
     info: ModelInfo
 
 
-def load(name: str, kind: Any, placement: Placement) -> Loaded:
+def load(name: str, kind: Any, placement: Placement, *, exact: bool = True) -> Loaded:
     """`name` is a folder, a hub id or `id@revision`; `kind` is an Auto class of transformers."""
     name = name.partition("@sha256:")[0]  # a folder has only the one revision
     folder = Path(name).expanduser()
@@ -48,7 +48,7 @@ def load(name: str, kind: Any, placement: Placement) -> Loaded:
                 revision=commit,
                 trust_remote_code=False,
                 output_loading_info=True,
-                **placed(placement),
+                **placed(placement, exact),
             )
     except Exception as error:  # the hub, the file formats and torch each raise their own kinds
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
@@ -72,14 +72,16 @@ def describe(name: str, revision: str, placement: Placement) -> ModelInfo:
     return ModelInfo(name, revision, placement.precision, device)
 
 
-def placed(placement: Placement) -> dict[str, Any]:
-    """Weights load in the checkpoint's own precision: `layers.accelerate` rounds what it must."""
+def placed(placement: Placement, exact: bool) -> dict[str, Any]:
+    """`exact` keeps the checkpoint's own precision, for `layers.accelerate` to round only what it
+    must. That can take twice the GPU memory for a moment.
+    """
     if not placement.on_gpu:
         return {"dtype": "auto"}
     # "sequential" fills one GPU before it uses the next, so a model spreads only if it has to.
     spread = placement.device.index is None
     return {
-        "dtype": torch.float32 if placement.dtype == torch.float32 else "auto",
+        "dtype": "auto" if exact and placement.dtype != torch.float32 else placement.dtype,
         "device_map": "sequential" if spread else placement.device,
     }
 

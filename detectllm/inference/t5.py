@@ -53,7 +53,7 @@ class T5:
 
     @classmethod
     def load(cls, name: str, placement: Placement) -> Self:
-        return cls(load(name, AutoModelForSeq2SeqLM, placement), placement)
+        return cls(load(name, AutoModelForSeq2SeqLM, placement, exact=False), placement)
 
     @torch.inference_mode()
     def fill(self, batch: Sequence[Masked]) -> list[Fills | None]:

@@ -52,14 +52,14 @@ def new_document(
 ) -> Analysis:
     """A document, and its first analysis."""
     name = None if upload.name is None else printable(upload.name)
-    # A ZIP's own names say whose each file is. For a single file, the sender's word comes first.
-    named = student_of(name or "")
+    # An export's names say whose each file is. A single file's name was the student's to choose.
+    named = student_of(name or "") if member else None
     document = Document(
         submission=submission,
         position=position,
         member=member,
         name=name,
-        author=(named or submission.author) if member else (submission.author or named),
+        author=named or submission.author,
         size=len(upload.data),
         sha256=hashlib.sha256(upload.data).hexdigest(),
         original=upload.data,

@@ -11,7 +11,7 @@ from detectllm import Detector, SetupError, calibrations
 from detectllm.cli import main
 
 SAMPLES = Path(__file__).parents[1] / "samples"
-CHATTY = (SAMPLES / "chatty.txt").read_text()
+CHATTY = (SAMPLES / "flagged" / "chatty.txt").read_text()
 SMALL = "distilbert/distilgpt2"
 
 

@@ -12,7 +12,7 @@ from detectllm.verdicts import Setup
 from tests.service.documents import SAMPLES, essay
 from tests.service.stack import N
 
-CHATTY = (Path(__file__).parents[1] / "samples" / "chatty.txt").read_text()
+CHATTY = (Path(__file__).parents[1] / "samples" / "flagged" / "chatty.txt").read_text()
 
 
 def test_the_verdict_comes_before_npr_and_follows_from_its_evidence(stack, api):

@@ -19,7 +19,7 @@ Declarations = dict[str, str]
 _DEFAULTS = """
 address, article, aside, blockquote, body, caption, center, dd, details, div, dl, dt, fieldset,
 figcaption, figure, footer, form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main, ol, p, pre,
-section, summary, table, td, th, tr, ul { display: block }
+nav, section, summary, table, td, th, tr, ul { display: block }
 [hidden] { display: none }
 b, strong, th { font-weight: bold }
 code, kbd, pre, samp, tt { font-family: monospace }
@@ -28,10 +28,10 @@ pre { white-space: pre; role: code }
 h1, h2, h3, h4, h5, h6 { role: heading }
 h1.title, p.subtitle, p.title, p.author, p.date, .MsoTitle, .MsoSubtitle { role: title }
 blockquote, .MsoQuote, .MsoIntenseQuote { role: quotation }
-caption, figcaption, .MsoCaption, .footnotes, [role=doc-endnotes], [role=doc-footnote],
+caption, figcaption, nav, .MsoCaption, .footnotes, [role=doc-endnotes], [role=doc-footnote],
 div[id^=sdfootnote], div[id^=sdendnote], div[id^=ftn], div[id^=edn] { role: note }
 .csl-bib-body, [role=doc-bibliography], .MsoBibliography { role: references }
-annotation, button, del, title, iframe, nav, rp, rt, script, select, style, svg, template,
+annotation, button, del, title, iframe, rp, rt, script, select, style, svg, template,
 .msoDel, .msocomanchor, .msocomtxt, .MsoCommentReference, .footnote-back, [role=doc-noteref],
 .sdfootnoteanc, .sdendnoteanc, .sdfootnotesym, .sdendnotesym, a[href^="#_ftn"], a[href^="#_edn"],
 a[href^="#ftnt"], a[href^="#cmnt"], div[title=header], div[title=footer] { role: unread }

@@ -15,6 +15,7 @@ from detectllm.text.refusal import Reason, Refusal
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # `Fallback` repeats its `Choice` for older programs; `rt` is the reading above ruby text.
 _UNREAD = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr", "sectPr", "tcPr", "trPr"}
+_PLACEHOLDER_SIZE = 80  # characters
 _GALLERIES = {
     "Bibliographies": Role.REFERENCES,
     "Cover Pages": Role.TITLE,
@@ -145,7 +146,9 @@ class _Walker:
     def _control(self, control: Element, flow: Flow, style: Style) -> None:
         w = self._w
         if control.find(f"{w}sdtPr/{w}showingPlcHdr") is not None:  # "Click here to enter text."
-            return
+            if sum(len(text.text or "") for text in control.iter(f"{w}t")) <= _PLACEHOLDER_SIZE:
+                return
+            style = style._replace(role=Role.NOTE)  # a template's instructions, or a hiding place
         gallery = self._styles.value(control.find(f"{w}sdtPr/{w}docPartObj"), "docPartGallery")
         self._children(
             control, flow, style._replace(role=_GALLERIES.get(gallery or "", style.role))

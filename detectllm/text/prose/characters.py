@@ -65,6 +65,8 @@ def _plain(match: re.Match[str]) -> str:
     character = match[0]
     if character.isspace():
         return " "
+    if "\u0332" <= character <= "\u0336":  # lines under and through letters
+        return ""
     form = unicodedata.normalize("NFKC" if _COMPATIBLE.match(character) else "NFC", character)
     return _PLAIN.get(form, form)
 

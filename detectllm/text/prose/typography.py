@@ -9,14 +9,16 @@ from detectllm.text.prose.quote_marks import single_pairs
 _TAGS = "a|b|i|u|s|em|del|ins|sub|sup|code|mark|span|strong|font|center|img|o:p"
 _BLOCK_TAGS = "p|br|div|h[1-6]|[ou]l|li|table|thead|tbody|t[rdh]|caption|blockquote|pre"
 _ATTRIBUTES = "(?: [a-z][a-z-]{0,30}=[^<>]{1,300})? ?/?"
-_TARGET = r"\((?:[^()]|\([^()]{0,200}\)){0,500}+\)"
+# An address and perhaps a short title; and a picture's description. Longer wording is prose.
+_TARGET = r"""\((?:[^() ]|\([^() ]{0,200}\)){0,500}+(?: "[^"]{0,80}")?\)"""
+_ALT = r"[^\[\]]{0,100}+"
 _ABBREVIATIONS = ("p", "pp", "no", "fig", "vol", "ch", "al", "eq", "art", "vs", "approx")
 _NOT_ABBREVIATED = "".join(rf"(?<!\b(?i:{word})\. )" for word in _ABBREVIATIONS)
 
 # Each pattern opens with a literal or a set, and looks behind afterwards: `re` then skips ahead.
 _MARKUP: list[tuple[str, Replacement]] = [
     (r"\\(?<!\\\\)\\*+(?=[^\w]|_|$)", ""),
-    (rf"!\[[^\[\]]{{0,300}}+\]{_TARGET}", ""),
+    (rf"!\[{_ALT}\]{_TARGET}|!(?=\[[^\[\]]{{101,500}}+\]{_TARGET})", ""),
     (rf"\[(?=[^\[\]]{{0,500}}+\](?:{_TARGET}|\{{\.))|\](?:{_TARGET})", ""),
     (r"\]\{\.[\w .-]{1,60}\}|\{[#.][a-z][\w .#-]{0,200}\}", ""),
     (r"\[\^[\w-]{1,30}\]|\[\d{1,3}(?:[,–-] ?\d{1,3}){0,20}\]|\^\d{1,3}\^", ""),
