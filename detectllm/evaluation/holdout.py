@@ -83,8 +83,8 @@ class Outcome:
 
 class Holdout:
     """A human essay is tested without its source. A machine essay is tested without its maker,
-    without the tool that reworded it, and without any row that answers its prompt. Each threshold in turn comes from the remaining
-    human sources, each scored by a fit that leaves it out as well.
+    without the tool that reworded it, and without any row that answers its prompt. Each threshold
+    in turn comes from the remaining human sources, each scored by a fit that leaves it out too.
     """
 
     def __init__(self, essays: Sequence[Essay], features: Sequence[Features], rate: float) -> None:

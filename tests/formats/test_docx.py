@@ -50,6 +50,8 @@ def test_content_controls_are_read_but_not_their_placeholders():
     filled = f"<w:sdt><w:sdtPr/><w:sdtContent>{p('My answer.')}</w:sdtContent></w:sdt>"
     empty = f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr>{p('Click here.')}</w:sdt>"
     assert extract(docx(filled + empty)).text == "My answer."
+    long = extract(docx(filled + empty.replace("Click here.", PARAGRAPHS[0])))
+    assert PARAGRAPHS[0] in long.text and long.marked[0].role == "note"
 
 
 def test_a_text_box_is_read_once_after_its_paragraph():

@@ -102,3 +102,8 @@ def test_a_data_table_inside_a_layout_table():
     data = "<table><tr><td>a<td>b<tr><td>c<td>d</table>"
     extracted = read(f"<table><tr><td><p>{PARAGRAPHS[0]}</p>{data}<p>The end.</p></table>")
     assert marked(extracted) == [("table", "a\tb\nc\td")]
+
+
+def test_navigation_is_set_apart_and_not_dropped():
+    page = read("<p>One.</p><nav>Two.</nav>")
+    assert page.text == "One.\n\nTwo." and page.marked[0].role == "note"

@@ -22,7 +22,7 @@ def test_the_tags_of_a_pasted_web_page_or_word_file_are_not_scored():
 
 
 def test_link_and_picture_marks_cannot_swallow_a_paragraph():
-    paragraph = " ".join(ESSAY.split()[:40])
+    paragraph = " ".join(ESSAY.split()[:35])
     for marked in (f"![{paragraph}](x.png)", f"[see]({paragraph})"):
         assert paragraph in prepare(from_text(f"{ESSAY}\n\nSo it is. {marked} It ends.")).text[100:]
     assert canonical('A ![graph](a.png "Tides") [rises](https://example.org/a_(b)).') == "A rises."

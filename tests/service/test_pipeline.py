@@ -8,7 +8,10 @@ import pytest
 from detectllm.detector import Detector
 from detectllm.scoring.perturbation import rewrite
 from detectllm.scoring.scores import summarize
+from detectllm.services import health
+from detectllm.services.context import Context
 from detectllm.services.queues import ROUTES, Queue, Task
+from detectllm.settings.service import Settings
 from tests.service.documents import SAMPLES, essay
 from tests.service.stack import ENGINE, N, run, until
 
@@ -125,3 +128,13 @@ def test_inspect_answers_during_a_task_with_no_set_up(stack, api, tmp_path):
             ]
 
         assert until(active) == [Task.GATHER]
+
+
+def test_switching_npr_off_keeps_its_worker_while_analyses_need_it(stack, api):
+    context = Context(Settings(**stack.settings | {"perturbations": 0}))
+    with stack.paused(Queue.PERTURB):
+        id = api.submit(text=essay())
+        api.first_pass(id)
+        assert Queue.PERTURB in health.queues_to_serve(context)
+    api.finished(id)
+    until(lambda: Queue.PERTURB not in health.queues_to_serve(context))

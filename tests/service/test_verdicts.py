@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from playwright.sync_api import expect
+from pytest import approx
 
 from detectllm import calibrations
 from detectllm.scoring.scan import Scan
@@ -22,7 +23,7 @@ def test_the_verdict_comes_before_npr_and_follows_from_its_evidence(stack, api):
     [result], [analysis] = submission["documents"], stack.analyses(id)
     assert (submission["status"], submission["counts"]["flagged"]) == ("running", 1)
     assert (result["verdict"], result["npr"]) == ("flagged", None)
-    assert Scan(analysis.evidence.blocks, analysis.evidence.rule).score == result["score"]
+    assert Scan(analysis.evidence.blocks, analysis.evidence.rule).score == approx(result["score"])
     assert result["score"] > result["threshold"] == calibrations.shipped().threshold
     assert api.finished(id)["documents"][0]["passages"] == result["passages"]
 

@@ -42,7 +42,7 @@ def run(settings: Settings) -> None:
 
         application: list[Process] = []
         stack.callback(stop, application)
-        workers = map(parts.worker, health.needed_queues(settings))
+        workers = map(parts.worker, health.queues_to_serve(context))
         for process in (parts.portal(address), *workers):
             process.start()
             application.append(process)
