@@ -138,4 +138,4 @@ def mixtures(essays: Sequence[Essay], count: int) -> list[Essay]:
         text = " ".join([before + middle, *sentences[at:]])
         row = insert.row.model_copy(update={"id": host.row.id, "source": host.row.source})
         mixed.append(Essay(row, text, (len(before), len(before) + len(middle))))
-    return mixed
+    return [each for each in mixed if not each.row.atypical]

@@ -161,13 +161,12 @@ class Holdout:
         groups = defaultdict(list)
         for at, score in scores.items():
             groups[group_of(self.essays[at].row)].append(score)
-        # The worst group sets the threshold, if it is above the overall one.
-        rate = max(GROUP_RATE, self.rate)
-        large = (each for each in groups.values() if len(each) >= conformal.essays_needed(rate))
-        overall = conformal.threshold(list(scores.values()), self.rate)
-        return Cutoff(
-            search, max([overall, *(conformal.threshold(g, rate) for g in large)]), scores
-        )
+        # The worst group sets the threshold, if the overall one would flag too much of it.
+        limits = [conformal.threshold(list(scores.values()), self.rate)]
+        for group in groups.values():
+            if allowed := int(max(GROUP_RATE, self.rate) * len(group)):
+                limits.append(sorted(group, reverse=True)[allowed])
+        return Cutoff(search, max(limits), scores)
 
     def outcomes(self, progress: Callable[[int, int], None]) -> list[Outcome]:
         cutoffs: dict[Without, Cutoff] = {}

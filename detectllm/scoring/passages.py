@@ -11,6 +11,7 @@ from detectllm.scoring.scan import Scan
 from detectllm.scoring.scores import Ints
 from detectllm.scoring.signals import BLOCK_TOKENS, Array
 
+MARGIN = 0.5  # single blocks have no allowance, so polished human ones come near the threshold
 SWITCH = 2.0  # the cost of starting or ending a highlight, in blocks times score
 PASSAGE_BLOCKS = 6
 SNAP_CHARACTERS = 200
@@ -35,7 +36,7 @@ def highlighted(scan: Scan, threshold: float) -> NDArray[np.bool_]:
         return marked
     blocks = np.arange(scan.count)
     weight = scan.tokens(blocks, blocks + 1) / BLOCK_TOKENS
-    runs = _best_runs((scan.level(blocks, blocks + 1) - threshold) * weight)
+    runs = _best_runs((scan.level(blocks, blocks + 1) - threshold - MARGIN) * weight)
     for start, end in runs:
         # A long stretch can pass on the strength of one part, so the run must carry its own.
         shared = np.minimum(scan.ends[over], end) - np.maximum(scan.starts[over], start)
