@@ -82,6 +82,7 @@ class Report:
             self._table(
                 "Machine text, by attack", split(attacked, lambda e: e.essay.row.attack or "")
             ),
+            self._openings(essays),
         ]
         return "\n\n".join(sections) + "\n"
 
@@ -103,6 +104,23 @@ class Report:
                 *(self._peer_share(peer, outcomes) for peer in self.peers),
             ]
             lines.append("| " + " | ".join(cells) + " |")
+        return "\n".join(lines)
+
+    def _openings(self, essays: Sequence[Outcome]) -> str:
+        def share(outcomes: Sequence[Outcome], size: int) -> float:
+            flags = [e.openings[size] > e.threshold for e in outcomes if size in e.openings]
+            return sum(flags) / max(1, len(flags))
+
+        groups = split(self.human, lambda each: group_of(each.essay.row)).values()
+        lines = [
+            "### Texts cut short\n",
+            "| Tokens kept | Human | Worst human group | Unedited machine essays |",
+            "|--:|--:|--:|--:|",
+        ]
+        for size in sorted({size for each in self.human for size in each.openings}):
+            worst = max(share(group, size) for group in groups)
+            shares = (share(self.human, size), worst, share(essays, size))
+            lines.append(f"| {size} | " + " | ".join(f"{each:.1%}" for each in shares) + " |")
         return "\n".join(lines)
 
     def _peer_share(self, name: str, outcomes: Sequence[Outcome]) -> str:

@@ -17,9 +17,11 @@ from detectllm.scoring import conformal
 from detectllm.scoring.calibration import Combiner
 from detectllm.scoring.passages import Passage, find_passages
 from detectllm.scoring.scan import Scan
+from detectllm.scoring.signals import BLOCK_TOKENS, Blocks
 
 GROUP_RATE = 0.02
 PROMPT_PARTS = 3
+OPENINGS = (1, 2, 3, 4, 6)  # in blocks
 UNRECORDED = "Unrecorded"
 MAKERS = {
     "OpenAI": r"gpt|davinci|^o\d",
@@ -75,6 +77,7 @@ class Outcome:
     score: float
     threshold: float
     passages: list[Passage]
+    openings: dict[int, float]  # the score of its first so many tokens alone
 
     @property
     def flagged(self) -> bool:
@@ -179,9 +182,19 @@ class Holdout:
             combiner = with_search(self.fits[test], cutoff.search)
             for at in members:
                 essay, features = self.essays[at], self.features[at]
-                scan = Scan(blocks_of(features, combiner), combiner.rule)
+                blocks = blocks_of(features, combiner)
+                scan = Scan(blocks, combiner.rule)
+                openings = {
+                    n * BLOCK_TOKENS: Scan(
+                        Blocks(blocks.tokens[:n], blocks.sums[:n]), scan.rule
+                    ).score
+                    for n in OPENINGS
+                    if n < scan.count
+                }
                 passages = find_passages(essay.text, features.token_starts, scan, cutoff.threshold)
-                found.append(Outcome(essay, features, scan.score, cutoff.threshold, passages))
+                found.append(
+                    Outcome(essay, features, scan.score, cutoff.threshold, passages, openings)
+                )
         return found
 
 
