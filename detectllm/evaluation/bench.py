@@ -68,7 +68,7 @@ def run_bench(
     paper = PaperProcedure(str(scorer.info), str(t5) if t5 else None, scorer.model.placement.device)
 
     def lrr(batch: Sequence[str]) -> list[float | None]:
-        return [each.lrr for each in scorer.score(batch)]
+        return [each.scores.lrr for each in scorer.first_pass(batch)]
 
     rows = compare(
         essays,

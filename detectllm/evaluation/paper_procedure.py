@@ -46,7 +46,8 @@ class PaperProcedure:
         """The mean log p and the mean log rank."""
         model = self.lm.model
         ids = self.lm.tokenizer(text, return_tensors="pt").input_ids.to(model.device)
-        log_likelihood = -model(input_ids=ids, labels=ids).loss.item()
+        logits = model(input_ids=ids).logits[0, :-1]
+        log_likelihood = -torch.nn.functional.cross_entropy(logits, ids[0, 1:]).item()
         order = model(input_ids=ids).logits[0, :-1].argsort(-1, descending=True)
         ranks = (order == ids[0, 1:, None]).nonzero()[:, 1] + 1
         return log_likelihood, ranks.float().log().mean().item()

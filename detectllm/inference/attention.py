@@ -13,6 +13,8 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
+from detectllm.inference.device import IN_FLOAT32
+
 NAME = "causal_blocks"
 BLOCK = 64
 
@@ -29,6 +31,7 @@ def causal_blocks(
     batch, heads, tokens, width = query.shape
     if (
         attention_mask is not None
+        or IN_FLOAT32.get()
         or key.shape[2] != tokens
         or not getattr(module, "is_causal", False)
         or any(options.get(name) is not None for name in ("position_bias", "softcap", "s_aux"))

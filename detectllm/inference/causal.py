@@ -11,7 +11,7 @@ from transformers import AutoModelForCausalLM
 
 from detectllm.errors import SetupError
 from detectllm.inference.attention import use_causal_blocks
-from detectllm.inference.device import Placement
+from detectllm.inference.device import IN_FLOAT32, Placement
 from detectllm.inference.head import Head, token_statistics
 from detectllm.inference.layers import Linear, accelerate
 from detectllm.inference.loading import Loaded, load
@@ -67,6 +67,12 @@ class CausalModel:
         # Float32 there is cheap on a CPU, but not on a GPU.
         tail = 0 if placement.on_gpu else len(self.blocks) // 15
         accelerate(self.body, placement, exact=self.blocks[len(self.blocks) - tail :])
+        # `in_float32` cannot widen a weight that `accelerate` left in reduced precision.
+        self.can_widen = placement.dtype != torch.float32 and all(
+            weight.dtype == torch.float32 or isinstance(module, nn.Embedding)
+            for module in self.body.modules()
+            for weight in module.parameters(recurse=False)
+        )
 
     @classmethod
     def load(cls, name: str, placement: Placement) -> Self:
@@ -112,6 +118,7 @@ class CausalModel:
         """Logits and their observed tokens, in pieces sized for the device."""
         # On a CPU: enough rows to keep the product busy, then few enough to stay in cache.
         product, piece = (2**27, 2**27) if self.placement.on_gpu else (2**23, 2**18)
+        product *= 8 if IN_FLOAT32.get() and not self.placement.on_gpu else 1  # widen less often
         product, piece = max(128, product // self.vocabulary), max(2, piece // self.vocabulary)
         for rows, tokens in zip(states.split(product), observed.split(product), strict=True):
             logits = self.head(rows, tokens) if self.head else rows

@@ -1,6 +1,8 @@
 """Chooses the device and the precision, and keeps batches within the device's memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
@@ -10,6 +12,18 @@ from detectllm.errors import SetupError
 
 In = TypeVar("In")
 Out = TypeVar("Out")
+
+IN_FLOAT32 = ContextVar("in_float32", default=False)
+
+
+@contextmanager
+def in_float32() -> Iterator[None]:
+    """Within this, a model in reduced precision widens each weight as it uses it."""
+    token = IN_FLOAT32.set(True)
+    try:
+        yield
+    finally:
+        IN_FLOAT32.reset(token)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +61,7 @@ class Placement:
         return 16384 if self.on_gpu else 1024
 
     def autocast(self) -> torch.autocast:
-        reduced = self.dtype != torch.float32
+        reduced = self.dtype != torch.float32 and not IN_FLOAT32.get()
         return torch.autocast(self.device.type, self.dtype if reduced else None, enabled=reduced)
 
 

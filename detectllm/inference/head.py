@@ -30,9 +30,9 @@ class Head:
 
     def __call__(self, hidden: Tensor, observed: Tensor) -> Tensor:
         """[tokens, width] and [tokens] to [tokens, vocabulary]."""
-        hidden = functional.pad(hidden.to(self.weight), (0, EXTRA_COLUMNS))
+        hidden = functional.pad(hidden.to(self.weight.device, torch.float32), (0, EXTRA_COLUMNS))
         rows = self.weight[observed.to(hidden.device)]
-        hidden[:, -1] = -(hidden.float() * rows).sum(-1)
+        hidden[:, -1] = -(hidden * rows).sum(-1)
         logits: Tensor = self.linear(hidden)
         return logits
 

@@ -11,7 +11,7 @@ from torch.nn import functional
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
-from detectllm.inference.device import Placement, has_bfloat16
+from detectllm.inference.device import IN_FLOAT32, Placement, has_bfloat16
 
 
 class Linear(nn.Module):
@@ -29,20 +29,25 @@ class Linear(nn.Module):
             self.matrix = torch.ops.mkldnn._reorder_linear_weight(self.matrix, 256)
         self.bias = None if bias is None else bias.detach().to(self.dtype)
 
-    @cached_property
+    @property
     def weight(self) -> Tensor:
         """For the few architectures that read a layer's weight instead of calling it."""
+        return self._dense.float() if IN_FLOAT32.get() else self._dense
+
+    @cached_property
+    def _dense(self) -> Tensor:
         return self.matrix.to_dense()
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.to(self.matrix.device, self.dtype)
+        matrix, bias = self.matrix, self.bias
+        if IN_FLOAT32.get() and self.dtype != torch.float32:
+            matrix, bias = matrix.to_dense().float(), None if bias is None else bias.float()
+        x = x.to(matrix.device, matrix.dtype)
         if self.matrix.is_mkldnn:
-            out: Tensor = torch.ops.mkldnn._linear_pointwise(
-                x, self.matrix, self.bias, "none", [], ""
-            )
+            out: Tensor = torch.ops.mkldnn._linear_pointwise(x, matrix, bias, "none", [], "")
             return out
         with torch.autocast(x.device.type, enabled=False):
-            return functional.linear(x, self.matrix, self.bias)
+            return functional.linear(x, matrix, bias)
 
 
 def can_pack(placement: Placement) -> bool:

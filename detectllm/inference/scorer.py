@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from detectllm.inference.causal import CausalModel, Encoding
+from detectllm.inference.device import in_float32
 from detectllm.inference.judge import Judge
 from detectllm.inference.reading import Progress, read
 from detectllm.scoring.perturbation import document_seed, rewrite, sample_windows
 from detectllm.scoring.records import FirstPass, NprReason, Sample
-from detectllm.scoring.scores import Scores, TokenStats, summarize
+from detectllm.scoring.scores import Scores, TokenStats, is_fragile, summarize
 
 
 class Scorer:
@@ -40,12 +41,23 @@ class Scorer:
             all_stats = [stats for stats, _ in judged]
         else:
             all_stats = self.token_stats(texts, progress)
+        self._steady(texts, all_stats)
         passes = []
         for at, (text, stats) in enumerate(zip(texts, all_stats, strict=True)):
             scores = summarize(stats)
             sample = self._sample(text, stats, scores)
             passes.append(FirstPass(stats, scores, sample, judged[at][1] if judge else None))
         return passes
+
+    def _steady(self, texts: Sequence[str], all_stats: list[TokenStats]) -> None:
+        """Reads again in float32 the texts whose LRR rounding could move by 1%."""
+        if not self.model.can_widen:
+            return
+        fragile = [at for at, stats in enumerate(all_stats) if is_fragile(stats)]
+        with in_float32():
+            again = self.token_stats([texts[at] for at in fragile])
+        for at, stats in zip(fragile, again, strict=True):
+            all_stats[at] = stats
 
     def _sample(self, text: str, stats: TokenStats, scores: Scores) -> Sample | NprReason:
         if not self.perturbations:

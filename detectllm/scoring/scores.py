@@ -49,6 +49,15 @@ def summarize(stats: TokenStats) -> Scores:
     )
 
 
+def is_fragile(stats: TokenStats) -> bool:
+    """Whether the text is so short or so predictable that rounding could move its LRR by 1%.
+
+    Rounding swaps nearly tied ranks, which adds an error of about 0.05 a token, at random, to
+    the sum of log-ranks. This asks that 1% of the sum be 3.6 times that error.
+    """
+    return bool(0.01 * np.log(stats.rank).sum() < 3.6 * 0.05 * np.sqrt(len(stats.rank)))
+
+
 def npr(log_rank: float, perturbed: Sequence[float]) -> float | None:
     """The perturbed texts' mean log-rank over the original's."""
     return fmean(perturbed) / log_rank if perturbed and log_rank else None

@@ -8,7 +8,7 @@ import transformers
 from detectllm import SetupError
 from detectllm.engine import load_perturber, load_scorer
 from detectllm.inference import layers
-from detectllm.inference.device import within_memory
+from detectllm.inference.device import in_float32, within_memory
 from detectllm.scoring.windows import plan_windows
 from detectllm.settings.engine import EngineSettings
 
@@ -73,7 +73,9 @@ def naive(model, ids, prefix=()):
 def assert_scores_match(folder, model, texts, dtype, prefix=()):
     scorer = load_scorer(EngineSettings.load(model=str(folder), dtype=dtype))
     error, slip = (1e-4, 0.01) if dtype == "float32" else (0.05, 3)
-    for text, stats in zip(texts, scorer.token_stats(texts), strict=True):
+    with in_float32():
+        widened = scorer.token_stats(texts)
+    for text, stats in zip(texts * 2, scorer.token_stats(texts) + widened, strict=True):
         expected = naive(model, scorer.model.tokenizer(text).input_ids, prefix)
         assert np.abs(stats.log_prob - expected[:, 0]).mean() < error
         assert np.abs(stats.rank - expected[:, 1]).mean() < slip

@@ -39,6 +39,15 @@ def test_bfloat16_keeps_lrr_within_one_percent_alone_and_in_a_batch(scorers, ess
     assert [reduced.score([essay])[0].lrr for essay in essays] == exact
 
 
+def test_a_short_predictable_text_is_read_again_in_float32(scorers):
+    model = "HuggingFaceTB/SmolLM2-135M"
+    passes = scorers(model, "bfloat16").first_pass(
+        [case["text"] for case in GOLDEN["scores"][model]]
+    )
+    expected = [case["lrr"] for case in GOLDEN["scores"][model]]
+    assert [each.scores.lrr for each in passes] == pytest.approx(expected, rel=1e-4)
+
+
 def test_the_benchmarks_baseline_computes_the_papers_lrr(scorers):
     model = "openai-community/gpt2"
     paper = PaperProcedure(model, None, scorers(model).model.placement.device)
