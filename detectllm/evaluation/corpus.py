@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from detectllm.errors import SetupError
 from detectllm.scoring.records import Span
 from detectllm.text.formats import from_text
+from detectllm.text.formats.plain import decode
 from detectllm.text.prose import prepare
 from detectllm.text.refusal import Reason, Refusal
 
@@ -68,15 +70,18 @@ class Essay:
 
 def read_rows(paths: Iterable[Path]) -> Iterator[Row]:
     for path in paths:
-        with gzip.open(path, "rb") if path.suffix == ".gz" else path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                try:
-                    if line := line.removeprefix(b"\xef\xbb\xbf").strip():
-                        yield Row.model_validate_json(line)
-                except ValidationError as error:
-                    fault = error.errors()[0]
-                    cause = ": ".join([*map(str, fault["loc"]), fault["msg"]])
-                    raise SetupError(f"{path}, line {number}: {cause}") from None
+        try:
+            data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        except (OSError, EOFError, zlib.error) as error:
+            raise SetupError(f"Cannot read {path}: {error}") from None
+        for number, line in enumerate(decode(data).split("\n"), 1):
+            try:
+                if line.strip():
+                    yield Row.model_validate_json(line)
+            except ValidationError as error:
+                fault = error.errors()[0]
+                cause = ": ".join([*map(str, fault["loc"]), fault["msg"]])
+                raise SetupError(f"{path}, line {number}: {cause}") from None
 
 
 def choose(rows: Iterable[Row], human: int, machine: int) -> list[Row]:

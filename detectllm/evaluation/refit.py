@@ -87,7 +87,7 @@ def refit(
             Cache(cache, f"{classifier.info.revision} {placement.precision}"),
             partial(progress, "Reading with the classifier"),
         )
-        peers[classifier.model.config.model_type] = lambda each: found.get(each.essay.text)
+        peers["Classifier"] = lambda each: found.get(each.essay.text)
     skipped = (
         f"{len(chosen) - len(whole):,} of {len(chosen):,} rows were too short or not assessable."
     )

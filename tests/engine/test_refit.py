@@ -68,6 +68,8 @@ def test_a_bad_row_is_named(tmp_path):
     path.write_text(f"{json.dumps(row)}\n\n{json.dumps(row | {'label': 'ai'})}\n")
     run = refit(path, "--output", tmp_path / "out.json")
     assert run.exit_code == 1 and "rows.jsonl, line 3: label" in run.stderr
+    run = refit(path.rename(tmp_path / "rows.jsonl.gz"), "--output", tmp_path / "out.json")
+    assert run.exit_code == 1 and "Not a gzipped file" in run.stderr
 
 
 def test_the_command_resumes_and_its_calibration_gives_verdicts(tmp_path, essays, monkeypatch):
