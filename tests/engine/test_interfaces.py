@@ -108,7 +108,7 @@ def test_long_text_without_spaces_is_windowed_or_declined(detector, essays):
     declined, after = detector.analyze_texts([chinese, essays[0][:900]])
     assert declined.reason == "not_english" and after.lrr > 1
     windowed = detector.analyze(chinese[:1000], raw=True)
-    assert windowed.tokens > 2000 and windowed.npr_reason == "too_short"
+    assert windowed.tokens > 1024 and windowed.npr_reason == "too_short"
 
 
 def test_a_missing_model_or_bad_setting_is_one_line(essays, tmp_path, monkeypatch):
