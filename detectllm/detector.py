@@ -8,7 +8,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from detectllm import calibrations, verdicts
-from detectllm.engine import load_judge, load_perturber, load_scorer
+from detectllm.engine import load_judge, load_perturber, load_scorer, setup_of
 from detectllm.results import Result
 from detectllm.scoring.calibration import Calibration
 from detectllm.scoring.records import Curvature, FirstPass, Sample
@@ -176,10 +176,8 @@ class Detector:
         curvature: Curvature | None,
         judge: "Judge | None",
     ) -> Result:
-        scorer, outcome = self._scorer, None
-        t5 = self._perturber.info if curvature else None
-        models = judge.models if judge else ()
-        setup = verdicts.Setup(scorer.info, models, t5, scorer.perturbations, scorer.npr_tokens)
+        setup = setup_of(self._scorer, judge, self._perturber if curvature else None)
+        outcome = None
         if prose := document.prose:
             outcome = verdicts.after_first_pass(self._calibration, setup, prose, first)
             if not outcome and curvature:
@@ -190,9 +188,9 @@ class Detector:
             scores=first.scores,
             sample=first.sample,
             curvature=curvature,
-            verdict_models=models,
-            scoring_model=scorer.info,
-            perturbation_model=t5,
+            verdict_models=setup.verdict_models,
+            scoring_model=setup.scoring_model,
+            perturbation_model=setup.perturbation_model,
             **_about(document),
         )
 

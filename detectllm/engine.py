@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from detectllm.scoring.calibration import BASE, CHAT, Calibration
 from detectllm.settings.engine import EngineSettings
+from detectllm.verdicts import Setup
 
 if TYPE_CHECKING:
     from detectllm.inference.judge import Judge
@@ -50,3 +51,10 @@ def load_perturber(settings: EngineSettings) -> "Perturber":
     placement = Placement.choose(settings.device, dtype)
     default = "google-t5/t5-3b" if placement.on_gpu else "google-t5/t5-small"
     return Perturber(T5.load(settings.perturbation_model or default, placement))
+
+
+def setup_of(scorer: "Scorer", judge: "Judge | None", perturber: "Perturber | None") -> Setup:
+    """What a calibration is made for, and checked against."""
+    models = judge.models if judge else ()
+    t5 = perturber.info if perturber else None
+    return Setup(scorer.info, models, t5, scorer.perturbations, scorer.npr_tokens)

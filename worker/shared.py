@@ -8,7 +8,6 @@ from detectllm.scoring.records import Edit, FirstPass, Job, ModelInfo
 from detectllm.scoring.scores import Scores
 from detectllm.services.models import Perturber
 from detectllm.settings.engine import EngineSettings
-from detectllm.verdicts import Setup
 from worker.device import Device
 
 # A batch cannot be interrupted, so its size bounds how long a first pass waits.
@@ -27,8 +26,7 @@ class SharedScorer:
         judge = engine.load_judge(scorer, self.calibration)
         self._first_pass = partial(scorer.first_pass, judge=judge)
         self.info = scorer.info
-        models = judge.models if judge else ()
-        self.setup = Setup(scorer.info, models, None, scorer.perturbations, scorer.npr_tokens)
+        self.setup = engine.setup_of(scorer, judge, None)
         self._device = device
 
     def first_pass(self, texts: Sequence[str]) -> list[FirstPass]:

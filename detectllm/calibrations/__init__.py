@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from detectllm.errors import SetupError
+from detectllm.errors import SetupError, first_fault
 from detectllm.scoring.calibration import Calibration
 from detectllm.settings.engine import EngineSettings
 
@@ -28,9 +28,7 @@ def in_force(settings: EngineSettings) -> Calibration:
     except OSError as error:
         raise SetupError(f"Cannot read {error.filename}: {error.strerror}.") from None
     except ValidationError as error:
-        fault = error.errors()[0]
-        cause = ": ".join([*map(str, fault["loc"]), fault["msg"]])
-        raise SetupError(f"{path} is not a calibration ({cause}).") from None
+        raise SetupError(f"{path} is not a calibration ({first_fault(error)}).") from None
 
 
 def save(calibration: Calibration, path: Path) -> Calibration:

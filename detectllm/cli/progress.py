@@ -17,7 +17,7 @@ from rich.progress import (
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Yields a function that takes a stage's name, how much is done, and of how much."""
-    console = Console(stderr=True)
+    console = Console(stderr=True, soft_wrap=True)
     columns = (
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
@@ -28,7 +28,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     # Results that go to the same terminal are printed above the bar; piped ones are untouched.
     with Progress(
         *columns,
-        console=Console(stderr=True, soft_wrap=True),
+        console=console,
         transient=True,
         disable=not console.is_terminal,
         redirect_stdout=Console().is_terminal,

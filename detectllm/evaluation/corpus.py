@@ -12,7 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from detectllm.errors import SetupError
+from detectllm.errors import SetupError, first_fault
 from detectllm.scoring.records import Span
 from detectllm.text.formats import from_text
 from detectllm.text.formats.plain import decode
@@ -79,9 +79,7 @@ def read_rows(paths: Iterable[Path]) -> Iterator[Row]:
                 if line.strip():
                     yield Row.model_validate_json(line)
             except ValidationError as error:
-                fault = error.errors()[0]
-                cause = ": ".join([*map(str, fault["loc"]), fault["msg"]])
-                raise SetupError(f"{path}, line {number}: {cause}") from None
+                raise SetupError(f"{path}, line {number}: {first_fault(error)}") from None
 
 
 def choose(rows: Iterable[Row], human: int, machine: int) -> list[Row]:

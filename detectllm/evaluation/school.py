@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from detectllm.engine import load_judge, load_perturber, load_scorer
+from detectllm.engine import load_judge, load_perturber, load_scorer, setup_of
 from detectllm.errors import SetupError
 from detectllm.inference.curvature import measure_curvature
 from detectllm.scoring import conformal
@@ -16,7 +16,6 @@ from detectllm.text.files import StrPath, read_member, read_paths
 from detectllm.text.formats import Reader
 from detectllm.text.prose import prepare
 from detectllm.text.refusal import Refusal
-from detectllm.verdicts import Setup
 
 GROUP = 16
 
@@ -69,15 +68,11 @@ def calibrate(
     skipped += Counter(no_score=len(texts) - len(known))
     _require(len(known), rate, skipped)
     words, values = zip(*known, strict=True)
-    t5 = perturber.info if perturber else None
-    setup = Setup(
-        scorer.info, judge.models if judge else (), t5, scorer.perturbations, scorer.npr_tokens
-    )
     calibration = replace(
         start,
         name="school",
         basis=basis,
-        conditions=setup.conditions(basis),
+        conditions=setup_of(scorer, judge, perturber).conditions(basis),
         rate=rate,
         threshold=conformal.threshold(values, rate),
         human_words=words,

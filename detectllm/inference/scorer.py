@@ -23,8 +23,8 @@ class Scorer:
         self.npr_tokens = npr_tokens
         self.seed = seed
 
-    def score(self, texts: Sequence[str], progress: Progress | None = None) -> list[Scores]:
-        return [summarize(stats) for stats in self.token_stats(texts, progress)]
+    def score(self, texts: Sequence[str]) -> list[Scores]:
+        return [summarize(stats) for stats in self.token_stats(texts)]
 
     def token_stats(
         self, texts: Sequence[str], progress: Progress | None = None
